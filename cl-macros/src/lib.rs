@@ -1,0 +1,1 @@
+//! The `#[kernels]` macro. Use it through `cl-runtime`.
