@@ -1,1 +1,51 @@
 //! The OpenCL C front end behind `#[kernels]`.
+//!
+//! [`parse`] lexes, preprocesses and parses a source into a [`Unit`]: its kernels, types and
+//! constants. [`Unit::embed`] gives the text for the driver. The crate has no global state, reads
+//! files only through [`Includes`], and stays within its [`limits`] on any input.
+//!
+//! This is an implementation detail of `cl-runtime`, and changes with it.
+
+#![forbid(unsafe_code)]
+#![allow(dead_code, reason = "the parser is on its way")]
+
+mod diagnostic;
+mod embed;
+mod expr;
+pub mod limits;
+mod options;
+mod source;
+mod symbol;
+mod token;
+mod types;
+mod unit;
+
+pub use diagnostic::{Diagnostic, Label};
+pub use embed::{Check, Embedded, LineRun};
+pub use expr::{
+    BinaryOp, Binding, Designator, Expr, ExprId, ExprKind, Initializer, Number, Query, UnaryOp,
+    Value,
+};
+pub use options::{Define, Disk, Includes, Input, Memory, Options, Std};
+pub use source::{File, Location, Sources, Span};
+pub use symbol::{Symbol, Symbols, kw};
+pub use token::{Origin, Punct, Token, TokenKind, TokenRange};
+pub use types::{
+    Access, AddressSpace, Enum, EnumId, Enumerator, EnumeratorId, Extent, Field, ImageKind, Layout,
+    Param, Qualifiers, Record, RecordId, Scalar, Signature, SignatureId, Type, TypeId, TypeKind,
+    Typedef, TypedefId, Types,
+};
+pub use unit::{
+    Attribute, Conditional, Constant, Dependency, DependencyKind, Function, FunctionId, Kernel,
+    Skipped, Unit, Variable, VariableId,
+};
+
+/// Reads `inputs` as one source. Mistakes are in [`Unit::errors`].
+pub fn parse(_inputs: &[Input], options: &Options, _includes: &dyn Includes) -> Unit {
+    let errors = vec![Diagnostic::new("OpenCL C cannot be parsed yet")];
+    Unit {
+        errors,
+        std: options.std,
+        ..Unit::default()
+    }
+}
