@@ -1,0 +1,203 @@
+//! Root allocations, and the byte ranges of them that slices stand for.
+
+use std::ops::Range;
+use std::ptr;
+use std::sync::{Arc, OnceLock};
+
+use opencl_sys as sys;
+
+use crate::driver::{Handle, Kind, Raw, create};
+use crate::error::refuse;
+use crate::queue::order::{Access, Role, Touch, Usage};
+use crate::{Context, Result};
+
+/// A buffer object of at least one byte, with the record of who uses it.
+pub(crate) struct Allocation {
+    handle: Handle,
+    bytes: usize,
+    usage: Arc<Usage>,
+}
+
+impl Allocation {
+    /// `handle` must be a buffer of `bytes` in `context`.
+    pub(crate) fn new(context: &Context, handle: Handle, bytes: usize) -> Self {
+        Self {
+            handle,
+            bytes,
+            usage: Arc::new(Usage::new(context.domain())),
+        }
+    }
+
+    /// Memory that holds anything. It must be written in full before a user can reach it.
+    pub(crate) fn uninitialized(context: &Context, bytes: usize) -> Result<Self> {
+        // SAFETY: there is no host pointer.
+        unsafe { Self::create(context, sys::CL_MEM_READ_WRITE, bytes, ptr::null_mut()) }
+    }
+
+    pub(crate) fn copy_of(context: &Context, data: &[u8]) -> Result<Self> {
+        let flags = sys::CL_MEM_READ_WRITE | sys::CL_MEM_COPY_HOST_PTR;
+        // SAFETY: the driver only reads `data`, and is done with it when it returns.
+        unsafe { Self::create(context, flags, data.len(), data.as_ptr().cast_mut().cast()) }
+    }
+
+    /// # Safety
+    ///
+    /// `host` must be what `flags` calls for, with `bytes` behind it for as long as they need.
+    pub(crate) unsafe fn create(
+        context: &Context,
+        flags: u64,
+        bytes: usize,
+        host: Raw,
+    ) -> Result<Self> {
+        Self::check_size(context, bytes)?;
+        // SAFETY: the context is live, the caller vouches for `host`, and the new buffer is ours.
+        let handle = unsafe {
+            let raw = create!(clCreateBuffer(context.as_raw(), flags, bytes, host));
+            Handle::own(
+                context.raw(),
+                Kind::Memory,
+                raw.map_err(|error| error.about(format_args!("allocating {bytes} bytes")))?,
+            )
+        };
+        Ok(Self::new(context, handle, bytes))
+    }
+
+    /// Refuses more than every device of `context` can allocate at once.
+    pub(crate) fn check_size(context: &Context, bytes: usize) -> Result<()> {
+        if let Some(device) = context
+            .devices()
+            .iter()
+            .find(|device| bytes as u64 > device.max_allocation())
+        {
+            let (name, limit) = (device.name(), device.max_allocation());
+            refuse!(
+                TooLarge,
+                "cannot allocate {bytes} bytes: device `{name}` allows {limit} in one buffer"
+            );
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn raw(&self) -> Raw {
+        self.handle.raw()
+    }
+
+    pub(crate) fn handle(&self) -> &Handle {
+        &self.handle
+    }
+
+    #[inline]
+    pub(crate) fn usage(&self) -> &Arc<Usage> {
+        &self.usage
+    }
+}
+
+/// A range of an allocation. Invariant: it is not empty and lies within the allocation.
+pub(crate) struct Region {
+    /// Made when the region is first bound to a kernel, and released before the root.
+    sub_buffer: OnceLock<Handle>,
+    root: Arc<Allocation>,
+    offset: usize,
+    bytes: usize,
+    /// Whether other `&mut` views of the root may be in use at the same time.
+    shared: bool,
+}
+
+impl Region {
+    pub(crate) fn whole(root: Arc<Allocation>) -> Self {
+        Self {
+            sub_buffer: OnceLock::new(),
+            bytes: root.bytes,
+            root,
+            offset: 0,
+            shared: false,
+        }
+    }
+
+    /// The part at `range`, in bytes, unless that is empty or reaches outside.
+    pub(crate) fn part(&self, range: Range<usize>) -> Option<Self> {
+        (range.start < range.end && range.end <= self.bytes).then(|| Self {
+            sub_buffer: OnceLock::new(),
+            root: Arc::clone(&self.root),
+            offset: self.offset + range.start,
+            bytes: range.len(),
+            shared: self.shared,
+        })
+    }
+
+    pub(crate) fn into_shared(self) -> Self {
+        Self {
+            shared: true,
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(crate) fn root(&self) -> &Arc<Allocation> {
+        &self.root
+    }
+
+    #[inline]
+    pub(crate) fn offset(&self) -> usize {
+        self.offset
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    #[inline]
+    pub(crate) fn is_shared(&self) -> bool {
+        self.shared
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.root, &other.root)
+            && self.offset < other.offset + other.bytes
+            && other.offset < self.offset + self.bytes
+    }
+
+    #[inline]
+    pub(crate) fn touch(&self, access: Access) -> Touch<'_> {
+        Touch {
+            usage: &self.root.usage,
+            access,
+            role: Role::Plain,
+            shared: self.shared,
+        }
+    }
+
+    /// A buffer that starts where the region does. The offset must be a multiple of the device's
+    /// `view_alignment`.
+    #[inline]
+    pub(crate) fn kernel_handle(&self) -> Result<Raw> {
+        if self.offset == 0 {
+            Ok(self.root.raw())
+        } else {
+            self.sub_buffer()
+        }
+    }
+
+    fn sub_buffer(&self) -> Result<Raw> {
+        if let Some(handle) = self.sub_buffer.get() {
+            return Ok(handle.raw());
+        }
+        let range = sys::cl_buffer_region {
+            origin: self.offset,
+            size: self.bytes,
+        };
+        // SAFETY: the root is a live buffer that holds `range`, and the new sub-buffer is ours.
+        let handle = unsafe {
+            let raw = create!(clCreateSubBuffer(
+                self.root.raw(),
+                0,
+                sys::CL_BUFFER_CREATE_TYPE_REGION,
+                (&raw const range).cast()
+            ))?;
+            Handle::own(self.root.handle.context(), Kind::Memory, raw)
+        };
+        Ok(self.sub_buffer.get_or_init(|| handle).raw())
+    }
+}

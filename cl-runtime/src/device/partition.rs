@@ -1,0 +1,136 @@
+//! Splits a device into sub-devices.
+
+use std::ptr;
+
+use opencl_sys as sys;
+
+use super::{Device, Id};
+use crate::Result;
+use crate::driver::call;
+use crate::error::refuse;
+
+/// How to split a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Partition<'a> {
+    /// As many sub-devices as fit, each with this many compute units.
+    Equally(u32),
+    /// One sub-device per entry, with that many compute units.
+    Counts(&'a [u32]),
+    /// One sub-device per set of compute units that share this part of the memory hierarchy.
+    Affinity(AffinityDomain),
+}
+
+/// A level of the memory hierarchy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AffinityDomain {
+    /// A NUMA node.
+    Numa,
+    /// A level 4 cache.
+    L4Cache,
+    /// A level 3 cache.
+    L3Cache,
+    /// A level 2 cache.
+    L2Cache,
+    /// A level 1 cache.
+    L1Cache,
+    /// The first of the above along which the device can be split.
+    Next,
+}
+
+impl AffinityDomain {
+    fn bits(self) -> sys::cl_device_affinity_domain {
+        match self {
+            Self::Numa => sys::CL_DEVICE_AFFINITY_DOMAIN_NUMA,
+            Self::L4Cache => sys::CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE,
+            Self::L3Cache => sys::CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE,
+            Self::L2Cache => sys::CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE,
+            Self::L1Cache => sys::CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE,
+            Self::Next => sys::CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE,
+        }
+    }
+}
+
+impl Device {
+    /// Splits the device. Each sub-device keeps it alive.
+    pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Device>> {
+        let properties = self.partition_properties(partition)?;
+        let mut count = 0;
+        // SAFETY: `self` is live and `properties` ends in 0. With no room, nothing is created.
+        unsafe {
+            call!(clCreateSubDevices(
+                self.as_raw(),
+                properties.as_ptr(),
+                0,
+                ptr::null_mut(),
+                &raw mut count
+            ))
+        }?;
+        let mut raws = vec![ptr::null_mut(); count as usize];
+        // SAFETY: as above, and `raws` has room for `count` handles.
+        unsafe {
+            call!(clCreateSubDevices(
+                self.as_raw(),
+                properties.as_ptr(),
+                count,
+                raws.as_mut_ptr(),
+                ptr::null_mut()
+            ))
+        }?;
+        // Every handle gets its owner before anything else can fail.
+        let ids: Vec<Id> = raws
+            .into_iter()
+            .filter(|raw| !raw.is_null())
+            .map(|raw| Id {
+                raw,
+                parent: Some(self.clone()),
+            })
+            .collect();
+        ids.into_iter()
+            .map(|id| Self::new(self.platform().clone(), id))
+            .collect()
+    }
+
+    fn partition_properties(&self, partition: Partition<'_>) -> Result<Vec<isize>> {
+        let (name, units) = (self.name(), self.compute_units());
+        let (scheme, counts) = match &partition {
+            Partition::Equally(count) => (
+                sys::CL_DEVICE_PARTITION_EQUALLY,
+                std::slice::from_ref(count),
+            ),
+            Partition::Counts(counts) => (sys::CL_DEVICE_PARTITION_BY_COUNTS, *counts),
+            Partition::Affinity(_) => (sys::CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, &[][..]),
+        };
+        if self.max_sub_devices() < 2
+            || !self
+                .0
+                .id
+                .ask(sys::CL_DEVICE_PARTITION_PROPERTIES)
+                .list::<isize>()?
+                .contains(&scheme)
+        {
+            refuse!(
+                Unsupported,
+                "device `{name}` cannot be partitioned by {partition:?}"
+            );
+        }
+        if let Partition::Affinity(domain) = partition {
+            return Ok(vec![scheme, domain.bits() as isize, 0]);
+        }
+        let total: u64 = counts.iter().copied().map(u64::from).sum();
+        if total == 0 || counts.contains(&0) || total > u64::from(units) {
+            refuse!(
+                InvalidInput,
+                "device `{name}` has {units} compute units, which cannot be split by {partition:?}; \
+                 each sub-device needs at least one"
+            );
+        }
+        // A list of counts has its own terminator, before the one that ends the properties.
+        Ok([scheme]
+            .into_iter()
+            .chain(counts.iter().map(|&count| count as isize))
+            .chain([0, 0])
+            .collect())
+    }
+}

@@ -1,0 +1,269 @@
+//! Platforms: one per installed driver.
+
+use std::ffi::c_void;
+use std::sync::{Arc, Mutex};
+use std::{fmt, ptr};
+
+use opencl_sys as sys;
+
+use super::{
+    Device, DeviceType, Extension, ExternalMemoryHandleType, Profile, SemaphoreHandleType,
+    SemaphoreType, Version,
+};
+use crate::Result;
+use crate::driver::info::{Ask, Query, query};
+use crate::driver::{INSTALL_HINT, Raw, call, non_null};
+use crate::error::refuse;
+use crate::sync::lock;
+
+/// Loaders and drivers set themselves up in the first listing, and some race while they do.
+static LISTING: Mutex<()> = Mutex::new(());
+
+/// An installed OpenCL driver.
+#[derive(Clone)]
+pub struct Platform(Arc<Inner>);
+
+struct Inner {
+    raw: Raw,
+    name: String,
+    vendor: String,
+    profile: Profile,
+    version_text: String,
+    version: Version,
+    extensions: Vec<Extension>,
+}
+
+// SAFETY: a platform lives as long as the process, and calls on it are thread-safe.
+unsafe impl Send for Inner {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Inner {}
+
+impl Platform {
+    /// Every platform, in the loader's order. With none, the error says how to install one.
+    pub fn all() -> Result<Vec<Self>> {
+        // SAFETY: `list` passes room for `count` handles.
+        let raws = list(sys::CL_PLATFORM_NOT_FOUND_KHR, |count, out, found| unsafe {
+            call!(clGetPlatformIDs(count, out, found))
+        })?;
+        if raws.is_empty() {
+            refuse!(
+                NoDriver,
+                "the OpenCL library is installed, but no OpenCL driver is; {INSTALL_HINT}"
+            );
+        }
+        // SAFETY: the loader has just listed these.
+        raws.into_iter()
+            .map(|raw| unsafe { Self::from_raw(raw) })
+            .collect()
+    }
+
+    /// Wraps a `cl_platform_id`.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be null, which is refused, or a platform of the loaded OpenCL library.
+    pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
+        let raw = non_null("platform", raw)?;
+        // SAFETY: the caller vouches for `raw`.
+        let ask = |key| unsafe { query!(clGetPlatformInfo(raw, key)) };
+        let version_text = ask(sys::CL_PLATFORM_VERSION).text()?;
+        let mut version = Version::parse(&version_text);
+        let mut versions = Vec::new();
+        if version >= Version::new(3, 0) {
+            version = Version::unpack(ask(sys::CL_PLATFORM_NUMERIC_VERSION).value()?);
+            versions = ask(sys::CL_PLATFORM_EXTENSIONS_WITH_VERSION).list()?;
+        }
+        Ok(Self(Arc::new(Inner {
+            raw,
+            name: ask(sys::CL_PLATFORM_NAME).text()?,
+            vendor: ask(sys::CL_PLATFORM_VENDOR).text()?,
+            profile: Profile::parse(&ask(sys::CL_PLATFORM_PROFILE).text()?),
+            version_text,
+            version,
+            extensions: Extension::list(ask(sys::CL_PLATFORM_EXTENSIONS).words()?, &versions),
+        })))
+    }
+
+    /// The `cl_platform_id`.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.0.raw
+    }
+
+    /// Its devices.
+    pub fn devices(&self) -> Result<Vec<Device>> {
+        self.devices_matching(sys::CL_DEVICE_TYPE_ALL)
+    }
+
+    /// Its devices of one type, which may be none.
+    pub fn devices_of_type(&self, device_type: DeviceType) -> Result<Vec<Device>> {
+        self.devices_matching(device_type.bits())
+    }
+
+    fn devices_matching(&self, types: sys::cl_device_type) -> Result<Vec<Device>> {
+        // SAFETY: the platform is live, and `list` passes room for `count` handles.
+        let raws = list(sys::CL_DEVICE_NOT_FOUND, |count, out, found| unsafe {
+            call!(clGetDeviceIDs(self.0.raw, types, count, out, found))
+        })?;
+        // SAFETY: the platform has just listed these as its own devices.
+        raws.into_iter()
+            .map(|raw| unsafe { Device::root(self.clone(), raw) })
+            .collect()
+    }
+
+    /// Its name, such as `NVIDIA CUDA`.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Who makes it.
+    pub fn vendor(&self) -> &str {
+        &self.0.vendor
+    }
+
+    /// How much of OpenCL it implements.
+    pub fn profile(&self) -> Profile {
+        self.0.profile
+    }
+
+    /// The version of OpenCL that it implements.
+    pub fn version(&self) -> Version {
+        self.0.version
+    }
+
+    /// Its version in its own words, such as `OpenCL 3.0 PoCL 3.1`.
+    pub fn version_text(&self) -> &str {
+        &self.0.version_text
+    }
+
+    /// The extensions that all its devices have.
+    pub fn extensions(&self) -> &[Extension] {
+        &self.0.extensions
+    }
+
+    /// Whether it lists the extension `name`.
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.extensions()
+            .iter()
+            .any(|extension| extension.name() == name)
+    }
+
+    /// The step of its host timer, or `None` if it has none (before OpenCL 2.1, or optional).
+    pub fn host_timer_resolution(&self) -> Result<Option<std::time::Duration>> {
+        if self.version() < Version::new(2, 1) {
+            return Ok(None);
+        }
+        let nanos: u64 = self.ask(sys::CL_PLATFORM_HOST_TIMER_RESOLUTION).value()?;
+        Ok((nanos > 0).then(|| std::time::Duration::from_nanos(nanos)))
+    }
+
+    /// The kinds of external memory that it imports. Needs `cl_khr_external_memory`.
+    pub fn external_memory_import_types(&self) -> Result<Vec<ExternalMemoryHandleType>> {
+        let key = sys::CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR;
+        self.extension_list(
+            "cl_khr_external_memory",
+            key,
+            ExternalMemoryHandleType::from_code,
+        )
+    }
+
+    /// The kinds of semaphore handle that it imports. Needs `cl_khr_external_semaphore`.
+    pub fn semaphore_import_types(&self) -> Result<Vec<SemaphoreHandleType>> {
+        let key = sys::CL_PLATFORM_SEMAPHORE_IMPORT_HANDLE_TYPES_KHR;
+        self.extension_list(
+            "cl_khr_external_semaphore",
+            key,
+            SemaphoreHandleType::from_code,
+        )
+    }
+
+    /// The kinds of semaphore handle that it exports. Needs `cl_khr_external_semaphore`.
+    pub fn semaphore_export_types(&self) -> Result<Vec<SemaphoreHandleType>> {
+        let key = sys::CL_PLATFORM_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR;
+        self.extension_list(
+            "cl_khr_external_semaphore",
+            key,
+            SemaphoreHandleType::from_code,
+        )
+    }
+
+    /// The kinds of semaphore that it has. Needs `cl_khr_semaphore`.
+    pub fn semaphore_types(&self) -> Result<Vec<SemaphoreType>> {
+        self.extension_list(
+            "cl_khr_semaphore",
+            sys::CL_PLATFORM_SEMAPHORE_TYPES_KHR,
+            SemaphoreType::from_code,
+        )
+    }
+
+    fn extension_list<T>(&self, extension: &str, key: u32, decode: fn(u32) -> T) -> Result<Vec<T>> {
+        if !self.has_extension(extension) {
+            refuse!(
+                Unsupported,
+                "platform `{}` lacks the extension `{extension}`",
+                self.name()
+            );
+        }
+        Ok(self.ask(key).list()?.into_iter().map(decode).collect())
+    }
+
+    /// The bytes that `clGetPlatformInfo` gives for `key`.
+    pub fn raw_info(&self, key: u32) -> Result<Vec<u8>> {
+        self.ask(key).list()
+    }
+
+    /// Lets the driver free its compiler. The next build loads it again.
+    pub fn unload_compiler(&self) -> Result<()> {
+        // SAFETY: the platform is live.
+        unsafe { call!(clUnloadPlatformCompiler(self.0.raw)) }
+    }
+
+    fn ask(&self, key: u32) -> Query<impl Ask> {
+        // SAFETY: the platform is live, and no platform key reads the answer's place.
+        unsafe { query!(clGetPlatformInfo(self.0.raw, key)) }
+    }
+}
+
+/// Counts, then fetches, a list of handles. The error code `none` stands for an empty list.
+fn list(none: i32, fetch: impl Fn(u32, *mut Raw, *mut u32) -> Result<()>) -> Result<Vec<Raw>> {
+    let _listing = lock(&LISTING);
+    let mut count = 0;
+    match fetch(0, ptr::null_mut(), &raw mut count) {
+        Err(error) if error.is(none) => return Ok(Vec::new()),
+        result => result?,
+    }
+    let mut raws = vec![ptr::null_mut(); count as usize];
+    if count > 0 {
+        fetch(count, raws.as_mut_ptr(), ptr::null_mut())?;
+    }
+    raws.retain(|raw| !raw.is_null());
+    Ok(raws)
+}
+
+impl PartialEq for Platform {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.raw == other.0.raw
+    }
+}
+
+impl Eq for Platform {}
+
+impl std::hash::Hash for Platform {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.raw.hash(state);
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl fmt::Debug for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Platform")
+            .field("name", &self.name())
+            .field("version", &self.version_text())
+            .finish()
+    }
+}

@@ -1,0 +1,134 @@
+//! The one error type.
+
+use std::fmt;
+
+use crate::driver::Status;
+
+/// The result of anything that can fail in this crate.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. The message says what to do about it.
+///
+/// `Debug` prints the message too, so that `?` in `main` and `unwrap` stay readable.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    status: Option<Status>,
+}
+
+/// The class of an [`Error`], for programs that react to one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The OpenCL library could not be loaded.
+    NoLibrary,
+    /// The library is there, but no driver is installed.
+    NoDriver,
+    /// No device matches the request.
+    NoDevice,
+    /// The driver lacks a version, extension or capability.
+    Unsupported,
+    /// The driver's compiler rejected a program.
+    Build,
+    /// The driver's compiler sees a signature or layout differently from the macro.
+    SignatureMismatch,
+    /// A range or group size does not suit the kernel or the device.
+    InvalidRange,
+    /// A kernel argument is missing, of the wrong type, or cannot be bound.
+    InvalidArgument,
+    /// A launch could touch memory outside its arguments, or an index is outside a buffer.
+    OutOfBounds,
+    /// Objects of different contexts were used together.
+    WrongContext,
+    /// The two sides of a transfer differ in length.
+    LengthMismatch,
+    /// A size overflows, or exceeds a limit of the device.
+    TooLarge,
+    /// The host or the device ran out of memory.
+    OutOfMemory,
+    /// The memory is mapped, so it cannot be used this way yet.
+    Mapped,
+    /// Some other input is not valid.
+    InvalidInput,
+    /// A command, or one that it waited for, did not complete.
+    CommandFailed,
+    /// A call to the driver or the operating system failed; see [`Error::status`].
+    Driver,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            status: None,
+        }))
+    }
+
+    /// The error for `call` having returned `status`.
+    #[cold]
+    pub(crate) fn driver(call: &str, status: Status) -> Self {
+        let kind = match status.code() {
+            opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE | opencl_sys::CL_OUT_OF_HOST_MEMORY => {
+                ErrorKind::OutOfMemory
+            }
+            opencl_sys::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => ErrorKind::CommandFailed,
+            _ => ErrorKind::Driver,
+        };
+        Self::new(kind, format!("`{call}` failed with {status}")).with_status(Some(status))
+    }
+
+    pub(crate) fn with_status(mut self, status: Option<Status>) -> Self {
+        self.0.status = status;
+        self
+    }
+
+    /// Puts `subject` and a colon before the message.
+    #[cold]
+    pub(crate) fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
+    /// Whether the driver answered with this error code.
+    pub(crate) fn is(&self, code: i32) -> bool {
+        self.0.status.is_some_and(|status| status.code() == code)
+    }
+
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The driver's error code, if the driver reported this error.
+    pub fn status(&self) -> Option<Status> {
+        self.0.status
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns early with an error of the given kind and a formatted message.
+macro_rules! refuse {
+    ($kind:ident, $($message:tt)+) => {
+        return Err($crate::Error::new($crate::ErrorKind::$kind, format!($($message)+)))
+    };
+}
+pub(crate) use refuse;

@@ -1,0 +1,251 @@
+//! Events: the progress of one command.
+
+mod future;
+mod user;
+mod watcher;
+pub(crate) mod worker;
+
+use std::ffi::c_void;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::task::Waker;
+use std::time::Duration;
+
+use opencl_sys as sys;
+
+pub use user::UserEvent;
+
+use crate::driver::info::{Ask, Query, query};
+use crate::driver::{Handle, Kind, Raw, call, non_null};
+use crate::queue::Lane;
+use crate::{Context, Error, ErrorKind, Result, Status};
+
+/// The progress of a command. Wait for it, `.await` it on any executor, or have it call back.
+///
+/// Clones are the same event. Dropping one does not stop the command.
+#[derive(Clone)]
+pub struct Event(Arc<Inner>);
+
+struct Inner {
+    handle: Handle,
+    source: Source,
+    /// The tasks that await it. While there are any, the watcher knows.
+    wakers: Mutex<Vec<Waker>>,
+}
+
+/// What must be flushed for the event to complete.
+enum Source {
+    Lane(Arc<Lane>),
+    /// The queue of an adopted event.
+    Foreign(Handle),
+    Host,
+}
+
+/// How far a command has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EventStatus {
+    /// It is in its queue.
+    Queued,
+    /// It has been sent to the device.
+    Submitted,
+    /// The device is running it.
+    Running,
+    /// It is done.
+    Complete,
+    /// It ended with an error, or was cancelled because an event that it waited for did.
+    Failed(Status),
+}
+
+/// When a command passed each stage, on its device's clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timestamps {
+    /// When it was enqueued.
+    pub queued: Duration,
+    /// When it was sent to the device.
+    pub submitted: Duration,
+    /// When it began to run.
+    pub start: Duration,
+    /// When it ended.
+    pub end: Duration,
+}
+
+impl Timestamps {
+    /// How long the command ran.
+    pub fn duration(&self) -> Duration {
+        self.end.saturating_sub(self.start)
+    }
+}
+
+impl Event {
+    fn new(handle: Handle, source: Source) -> Self {
+        Self(Arc::new(Inner {
+            handle,
+            source,
+            wakers: Mutex::default(),
+        }))
+    }
+
+    /// # Safety
+    ///
+    /// The caller must own a reference to `raw`, the event of a command on `lane`, and gives it up.
+    pub(crate) unsafe fn of_command(lane: &Arc<Lane>, raw: Raw) -> Self {
+        // SAFETY: the caller vouches for `raw`.
+        let handle = unsafe { Handle::own(lane.handle().context(), Kind::Event, raw) };
+        Self::new(handle, Source::Lane(Arc::clone(lane)))
+    }
+
+    /// An event of no queue, such as one made from another API's fence.
+    pub(crate) fn of_host(handle: Handle) -> Self {
+        Self::new(handle, Source::Host)
+    }
+
+    /// Wraps a `cl_event`. The caller keeps its own reference.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be null, which is refused, or a live event of the loaded OpenCL library whose
+    /// queue is live too. If it is, or waits for, a user event of another library, that event must
+    /// be set to complete before anything of its context is dropped.
+    pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
+        let raw = non_null("event", raw)?;
+        // SAFETY: the caller vouches for `raw` and its queue, which keep their context alive.
+        unsafe {
+            let context =
+                Context::from_raw(query!(clGetEventInfo(raw, sys::CL_EVENT_CONTEXT)).handle()?)?;
+            let source = match query!(clGetEventInfo(raw, sys::CL_EVENT_COMMAND_QUEUE)).handle()? {
+                queue if queue.is_null() => Source::Host,
+                queue => Source::Foreign(Handle::retain(context.raw(), Kind::Queue, queue)?),
+            };
+            Ok(Self::new(
+                Handle::retain(context.raw(), Kind::Event, raw)?,
+                source,
+            ))
+        }
+    }
+
+    /// The `cl_event`, valid while `self` lives.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.0.handle.raw()
+    }
+
+    /// The `cl_event` with a new reference, which the caller must release.
+    pub fn retain_raw(&self) -> Result<*mut c_void> {
+        self.0.handle.retain_raw()
+    }
+
+    pub(crate) fn raw_context(&self) -> Raw {
+        self.0.handle.context().raw()
+    }
+
+    /// How far the command has come. A command may stay queued until its queue is flushed.
+    pub fn status(&self) -> Result<EventStatus> {
+        Ok(
+            match self.ask(sys::CL_EVENT_COMMAND_EXECUTION_STATUS).value()? {
+                sys::CL_COMPLETE => EventStatus::Complete,
+                sys::CL_RUNNING => EventStatus::Running,
+                sys::CL_SUBMITTED => EventStatus::Submitted,
+                code if code < 0 => EventStatus::Failed(Status::from_code(code)),
+                _ => EventStatus::Queued,
+            },
+        )
+    }
+
+    /// Whether the command is done, or the error that it ended with. It flushes the command's
+    /// queue, so asking again and again ends.
+    pub fn is_complete(&self) -> Result<bool> {
+        if self.has_ended()? {
+            return Ok(true);
+        }
+        self.flush()?;
+        self.has_ended()
+    }
+
+    fn has_ended(&self) -> Result<bool> {
+        match self.status()? {
+            EventStatus::Failed(status) => {
+                let message =
+                    format!("the command, or one that it waited for, failed with {status}");
+                Err(Error::new(ErrorKind::CommandFailed, message).with_status(Some(status)))
+            }
+            status => Ok(status == EventStatus::Complete),
+        }
+    }
+
+    /// Blocks until the command is done.
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: the list is one live event.
+        let waited = unsafe { call!(clWaitForEvents(1, &self.as_raw())) };
+        // The status says why a command failed, and some drivers say that it did nowhere else.
+        self.has_ended()?;
+        waited
+    }
+
+    /// Blocks until all of `events`, of any contexts, have ended. Returns the first failure.
+    pub fn wait_all(events: &[Event]) -> Result<()> {
+        let flushed = events.iter().try_for_each(Self::flush);
+        events.iter().map(Self::wait).fold(flushed, Result::and)
+    }
+
+    /// Waits for the command and gives its times. Its queue must be
+    /// [profiling](crate::QueueBuilder::profiling).
+    pub fn timestamps(&self) -> Result<Timestamps> {
+        self.wait()?;
+        let time = |key| {
+            // SAFETY: the event is live.
+            match unsafe { query!(clGetEventProfilingInfo(self.as_raw(), key)) }.value() {
+                Err(error) if error.is(sys::CL_PROFILING_INFO_NOT_AVAILABLE) => {
+                    Err(no_timestamps())
+                }
+                nanos => nanos.map(Duration::from_nanos),
+            }
+        };
+        if matches!(&self.0.source, Source::Lane(lane) if !lane.is_profiling()) {
+            return Err(no_timestamps());
+        }
+        Ok(Timestamps {
+            queued: time(sys::CL_PROFILING_COMMAND_QUEUED)?,
+            submitted: time(sys::CL_PROFILING_COMMAND_SUBMIT)?,
+            start: time(sys::CL_PROFILING_COMMAND_START)?,
+            end: time(sys::CL_PROFILING_COMMAND_END)?,
+        })
+    }
+
+    /// Calls `callback` when the command has ended, with its outcome.
+    ///
+    /// Callbacks run one after another on a thread of this crate, never inside the driver, so one
+    /// may use OpenCL freely. A panic in one ends only that callback. One that blocks delays the rest.
+    pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        self.flush()?;
+        watcher::watch(self, |event| worker::run(move || callback(event.wait())))
+    }
+
+    pub(crate) fn flush(&self) -> Result<()> {
+        match &self.0.source {
+            Source::Lane(lane) => lane.flush(),
+            // SAFETY: the handle keeps the queue alive.
+            Source::Foreign(queue) => unsafe { call!(clFlush(queue.raw())) },
+            Source::Host => Ok(()),
+        }
+    }
+
+    fn ask(&self, key: u32) -> Query<impl Ask> {
+        // SAFETY: the query borrows `self`, and no event key reads the answer's place.
+        unsafe { query!(clGetEventInfo(self.as_raw(), key)) }
+    }
+}
+
+fn no_timestamps() -> Error {
+    let message = "this event has no timestamps; make its queue with `Queue::builder(&context).profiling(true)`";
+    Error::new(ErrorKind::Unsupported, message)
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Event")
+            .field("handle", &self.0.handle)
+            .field("status", &self.status().ok())
+            .finish()
+    }
+}

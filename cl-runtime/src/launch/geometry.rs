@@ -1,0 +1,184 @@
+//! Checks a range against a kernel and a device, and settles what will run.
+
+use super::KernelLimits;
+use super::range::{NdRange, Sizes};
+use crate::error::refuse;
+use crate::{Device, Result};
+
+/// The work-items that a launch runs. Unused dimensions have size 1 and offset 0.
+///
+/// Invariant: `offset + global` fits the device's `size_t`, and `local` divides `global` and is
+/// within the kernel's and the device's limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Geometry {
+    pub(crate) dimensions: usize,
+    pub(crate) global: [usize; 3],
+    pub(crate) offset: [usize; 3],
+    /// `None` leaves the group size to the driver.
+    pub(crate) local: Option<[usize; 3]>,
+}
+
+impl Geometry {
+    #[inline]
+    pub(super) fn resolve(
+        range: NdRange,
+        kernel: &str,
+        limits: &KernelLimits,
+        device: &Device,
+    ) -> Result<Self> {
+        let dimensions = range.global.count;
+        let mut geometry = Self {
+            dimensions,
+            global: range.global.values,
+            offset: [0; 3],
+            local: None,
+        };
+        for (what, sizes) in [("group size", range.local), ("offset", range.offset)] {
+            if let Some(sizes) = sizes.filter(|sizes| sizes.count != dimensions) {
+                refuse!(
+                    InvalidRange,
+                    "kernel `{kernel}` was given the range {:?} but the {what} {sizes:?}; they need the same number of dimensions",
+                    range.global
+                );
+            }
+        }
+        if let Some(offset) = range.offset {
+            geometry.offset[..dimensions].copy_from_slice(&offset.values[..dimensions]);
+        }
+        if range.local.is_some() || range.round_up || limits.required_group_size.is_some() {
+            geometry.settle_group(range, kernel, limits, device)?;
+        }
+
+        let largest = if device.address_bits() == 32 {
+            u32::MAX as usize
+        } else {
+            usize::MAX
+        };
+        let Self {
+            global: [w, h, d],
+            offset,
+            ..
+        } = geometry;
+        let total = w.checked_mul(h).and_then(|area| area.checked_mul(d));
+        let ends = [
+            w.checked_add(offset[0]),
+            h.checked_add(offset[1]),
+            d.checked_add(offset[2]),
+            total,
+        ];
+        if ends.iter().any(|end| end.is_none_or(|end| end > largest)) {
+            refuse!(
+                TooLarge,
+                "kernel `{kernel}` was given the range {:?} at offset {:?}, which overflows the device's {}-bit `size_t`",
+                range.global,
+                geometry.show(offset),
+                device.address_bits()
+            );
+        }
+        Ok(geometry)
+    }
+
+    fn settle_group(
+        &mut self,
+        range: NdRange,
+        kernel: &str,
+        limits: &KernelLimits,
+        device: &Device,
+    ) -> Result<()> {
+        let local = match (range.local, limits.required_group_size) {
+            (Some(given), Some(required)) if given.values != required => {
+                refuse!(
+                    InvalidRange,
+                    "kernel `{kernel}` requires groups of {required:?}, but {given:?} was requested"
+                )
+            }
+            (_, Some(required)) if required[self.dimensions..].iter().any(|&size| size != 1) => {
+                refuse!(
+                    InvalidRange,
+                    "kernel `{kernel}` requires groups of {required:?}, but the range {:?} has fewer dimensions",
+                    range.global
+                )
+            }
+            (Some(given), _) => given.values,
+            (None, Some(required)) => required,
+            (None, None) => self.suitable_group(limits, device),
+        };
+        let shown = self.show(local);
+        if local.contains(&0) {
+            refuse!(
+                InvalidRange,
+                "kernel `{kernel}` was given the group size {shown:?}, but a group cannot be empty"
+            );
+        }
+        let (items, limit) = (
+            local
+                .iter()
+                .fold(1, |items: usize, &size| items.saturating_mul(size)),
+            limits.max_group_size,
+        );
+        if items > limit {
+            refuse!(
+                InvalidRange,
+                "kernel `{kernel}` allows {limit} work-items per group on this device, but the group size {shown:?} has {items}"
+            );
+        }
+        for (axis, limit) in device.max_group_dimensions().into_iter().enumerate() {
+            if local[axis] > limit {
+                refuse!(
+                    InvalidRange,
+                    "kernel `{kernel}` was given the group size {shown:?}, but this device allows {limit} in dimension {axis}"
+                );
+            }
+            if self.global[axis].is_multiple_of(local[axis]) {
+                continue;
+            }
+            match self.global[axis].checked_next_multiple_of(local[axis]) {
+                Some(rounded) if range.round_up => self.global[axis] = rounded,
+                None if range.round_up => refuse!(
+                    TooLarge,
+                    "kernel `{kernel}` was given the range {:?}, which overflows when rounded up to groups of {shown:?}",
+                    range.global
+                ),
+                _ => refuse!(
+                    InvalidRange,
+                    "kernel `{kernel}` was given the range {:?}, which its group size {shown:?} does not divide; \
+                     if the kernel guards against extra work-items, use `NdRange::round_up`",
+                    range.global
+                ),
+            }
+        }
+        self.local = Some(local);
+        Ok(())
+    }
+
+    /// Powers of two of up to 256 work-items in all, wide before high, and no larger than needed.
+    pub(crate) fn suitable_group(&self, limits: &KernelLimits, device: &Device) -> [usize; 3] {
+        let room = limits.max_group_size.min(256);
+        let mut local = [1; 3];
+        let mut items = 1;
+        // Neighbours in the first dimension read neighbouring memory, so it is widened first.
+        for (axis, widest) in [(0, 32), (1, 8), (0, 256), (1, 256), (2, 256)] {
+            while items * 2 <= room
+                && local[axis] < self.global[axis].min(widest)
+                && local[axis] * 2 <= device.max_group_dimensions()[axis]
+            {
+                local[axis] *= 2;
+                items *= 2;
+            }
+        }
+        local
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.global.contains(&0)
+    }
+
+    /// The used dimensions of `values`, which print with `{:?}` as a user writes them.
+    pub(crate) fn show(&self, values: [usize; 3]) -> Sizes {
+        Sizes {
+            count: self.dimensions,
+            values,
+        }
+    }
+}

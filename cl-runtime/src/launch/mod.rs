@@ -1,0 +1,181 @@
+//! Launches a kernel: checks the range and the arguments, binds them and enqueues it.
+//!
+//! Generated launchers and the dynamic `Kernel` both end here. On one in-order queue a launch
+//! allocates nothing, queries nothing and creates no event.
+
+mod arg;
+mod entry;
+mod geometry;
+mod range;
+mod validate;
+
+use std::ptr;
+
+pub use arg::{Arg, Local};
+pub(crate) use arg::{Object, Shape, Value};
+pub use entry::KernelLimits;
+pub(crate) use entry::{Entry, Parameter};
+pub(crate) use geometry::Geometry;
+pub use range::{Dimensions, IntoNdRange, NdRange};
+
+use crate::driver::{Raw, call};
+use crate::error::refuse;
+use crate::queue::submit::{Command, Completion, enqueue};
+use crate::sync::lock;
+use crate::{Event, Queue, Result};
+
+/// A launch that the device can run. Whether it stays in bounds is not yet known.
+pub(crate) struct Launch<'a> {
+    pub(crate) entry: &'a Entry,
+    pub(crate) queue: &'a Queue,
+    /// One for each parameter, all set.
+    pub(crate) args: &'a [Arg<'a>],
+    pub(crate) limits: &'a KernelLimits,
+    pub(crate) geometry: Geometry,
+}
+
+impl Entry {
+    /// Refuses what the driver would refuse, or get wrong, with an error that names the cause.
+    #[inline]
+    pub(crate) fn prepare<'a>(
+        &'a self,
+        queue: &'a Queue,
+        range: NdRange,
+        args: &'a [Arg<'a>],
+    ) -> Result<Launch<'a>> {
+        if queue.context() != self.context() {
+            refuse!(
+                WrongContext,
+                "kernel `{}` was built in another context than the queue's",
+                self.name
+            );
+        }
+        let limits = self.limits_at(queue.device_index())?;
+        let geometry = Geometry::resolve(range, &self.name, limits, queue.device())?;
+        let launch = Launch {
+            entry: self,
+            queue,
+            args,
+            limits,
+            geometry,
+        };
+        launch.validate()?;
+        Ok(launch)
+    }
+
+    /// Prepares and enqueues a launch. Returns an event if `completion` asks for one.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Launch::enqueue`].
+    #[inline]
+    pub(crate) unsafe fn launch(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+        completion: Completion,
+    ) -> Result<Option<Event>> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.prepare(queue, range, args)?.enqueue(completion) }
+    }
+}
+
+impl Launch<'_> {
+    /// Enqueues it. `completion` cannot be [`Completion::Blocking`].
+    ///
+    /// # Safety
+    ///
+    /// Each argument must have its parameter's type, and what is passed for writing must be
+    /// borrowed exclusively. The kernel must stay within its arguments and write only those.
+    #[inline]
+    pub(crate) unsafe fn enqueue(&self, completion: Completion) -> Result<Option<Event>> {
+        if self.geometry.is_empty() {
+            return (completion == Completion::Event)
+                .then(|| self.queue.marker())
+                .transpose();
+        }
+        let touches = self.args.iter().filter_map(Arg::touch);
+        let submitted = self.queue.submit(touches, completion, |command| {
+            let _arguments = lock(&self.entry.arguments);
+            // SAFETY: the lock is held, and the caller vouches for the arguments and the kernel.
+            unsafe {
+                self.bind()?;
+                self.run(&self.geometry, command)
+            }
+        });
+        submitted.map_err(|error| error.about(format_args!("kernel `{}`", self.entry.name)))
+    }
+
+    /// # Safety
+    ///
+    /// The entry's lock must be held, and each argument must have its parameter's type.
+    #[inline]
+    unsafe fn bind(&self) -> Result<()> {
+        for (index, (arg, parameter)) in self.args.iter().zip(&self.entry.parameters).enumerate() {
+            let about =
+                |error: crate::Error| error.about(format_args!("argument `{}`", parameter.name));
+            let mut handle: Raw = ptr::null_mut();
+            let (size, value) = match arg.0 {
+                Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+                // OpenCL has no empty local memory. `validate` has checked the product.
+                Value::Local {
+                    count,
+                    element_size,
+                } => (count.max(1) * element_size, ptr::null()),
+                other => {
+                    match other {
+                        Value::Memory(region, _) => {
+                            handle = region.kernel_handle().map_err(about)?
+                        }
+                        Value::Object(object, _) => handle = object.handle.raw(),
+                        _ => {}
+                    }
+                    (size_of::<Raw>(), (&raw const handle).cast())
+                }
+            };
+            // SAFETY: `value` is null or points to `size` bytes, which the driver copies. The
+            // arguments keep their handles alive until the kernel is enqueued.
+            unsafe {
+                call!(clSetKernelArg(
+                    self.entry.handle.raw(),
+                    index as u32,
+                    size,
+                    value
+                ))
+            }
+            .map_err(about)?;
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The arguments must be bound under the lock that is still held, and suit `geometry`.
+    #[inline]
+    unsafe fn run(&self, geometry: &Geometry, command: Command) -> Result<()> {
+        let Geometry {
+            dimensions,
+            global,
+            offset,
+            local,
+        } = geometry;
+        let local = local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
+        let (queue, kernel) = (self.queue.as_raw(), self.entry.handle.raw());
+        // SAFETY: the queue and the kernel are live and of one context, and each array has three
+        // entries. The caller vouches for what the kernel does.
+        unsafe {
+            enqueue!(
+                command,
+                clEnqueueNDRangeKernel(
+                    queue,
+                    kernel,
+                    *dimensions as u32,
+                    offset.as_ptr(),
+                    global.as_ptr(),
+                    local
+                )
+            )
+        }
+    }
+}

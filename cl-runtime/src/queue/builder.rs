@@ -1,0 +1,88 @@
+//! Creates a queue from a device and properties.
+
+use opencl_sys as sys;
+
+use super::Queue;
+use crate::driver::{Handle, Kind, create};
+use crate::error::refuse;
+use crate::{Context, Device, Result, Version};
+
+/// A queue in the making; see [`Queue::builder`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct QueueBuilder {
+    context: Context,
+    device: Device,
+    out_of_order: bool,
+    profiling: bool,
+}
+
+impl QueueBuilder {
+    pub(super) fn new(context: &Context) -> Self {
+        Self {
+            context: context.clone(),
+            device: context.device().clone(),
+            out_of_order: false,
+            profiling: false,
+        }
+    }
+
+    /// Uses this one of the context's devices, not the first.
+    pub fn device(mut self, device: &Device) -> Self {
+        self.device = device.clone();
+        self
+    }
+
+    /// Lets commands that share no memory run in any order. Each command then costs an event.
+    pub fn out_of_order(mut self, on: bool) -> Self {
+        self.out_of_order = on;
+        self
+    }
+
+    /// Gives the queue's events [timestamps](crate::Event::timestamps).
+    pub fn profiling(mut self, on: bool) -> Self {
+        self.profiling = on;
+        self
+    }
+
+    /// Creates the queue.
+    pub fn build(self) -> Result<Queue> {
+        let Self {
+            context, device, ..
+        } = &self;
+        let index = context.index_of(device)?;
+        let mut properties = 0;
+        if self.out_of_order {
+            if !device.has_out_of_order_queues() {
+                refuse!(
+                    Unsupported,
+                    "device `{}` has no out-of-order queues",
+                    device.name()
+                );
+            }
+            properties |= sys::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        }
+        if self.profiling {
+            properties |= sys::CL_QUEUE_PROFILING_ENABLE;
+        }
+        // SAFETY: the context is live and holds the device, the list ends in 0, and the new queue is ours.
+        let handle = unsafe {
+            let raw = if device.platform().version() >= Version::new(2, 0) {
+                let list = [u64::from(sys::CL_QUEUE_PROPERTIES), properties, 0];
+                create!(clCreateCommandQueueWithProperties(
+                    context.as_raw(),
+                    device.as_raw(),
+                    list.as_ptr()
+                ))
+            } else {
+                create!(clCreateCommandQueue(
+                    context.as_raw(),
+                    device.as_raw(),
+                    properties
+                ))
+            };
+            Handle::own(context.raw(), Kind::Queue, raw?)
+        };
+        Ok(Queue::assemble(self.context, handle, index, properties))
+    }
+}

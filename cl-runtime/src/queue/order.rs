@@ -1,0 +1,254 @@
+//! Makes commands take effect in program order, across queues, devices and out-of-order queues.
+//!
+//! Each root allocation has a [`Usage`]: its last writer, and its readers since. A command waits for
+//! those that conflict with it, unless they are earlier on its own in-order queue. An in-order queue
+//! is recorded as itself and gets a marker only when another queue must wait for it, so one queue
+//! alone creates no event and takes no lock. An out-of-order queue is recorded by events.
+//!
+//! Invariant: between [`Usage::gather`] and [`Usage::record`] of a write, no other command on that
+//! allocation is submitted. `&mut` ensures it, or [`Domain::shared`] where `&mut` was split.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use super::Lane;
+use crate::driver::RawContext;
+use crate::error::refuse;
+use crate::sync::lock;
+use crate::{Event, Result};
+
+/// What the queues and allocations of one context share.
+pub(crate) struct Domain {
+    context: Arc<RawContext>,
+    /// The bits of [`Usage::ready`]'s low half that live queues hold.
+    tickets: AtomicU32,
+    /// Held while submitting a command on memory that several `&mut` views reach.
+    pub(super) shared: Mutex<()>,
+}
+
+impl Domain {
+    pub(crate) fn new(context: Arc<RawContext>) -> Arc<Self> {
+        Arc::new(Self {
+            context,
+            tickets: AtomicU32::new(0),
+            shared: Mutex::new(()),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn context(&self) -> &Arc<RawContext> {
+        &self.context
+    }
+
+    /// A bit of its own for an in-order queue. The 33rd gets none, and locks for each command.
+    pub(super) fn take_ticket(&self) -> u32 {
+        let lowest_free = |taken: u32| !taken & taken.wrapping_add(1);
+        let claim = |taken| Some(taken | lowest_free(taken));
+        self.tickets
+            .fetch_update(Ordering::AcqRel, Ordering::Acquire, claim)
+            .map_or(0, lowest_free)
+    }
+
+    pub(super) fn return_ticket(&self, ticket: u32) {
+        self.tickets.fetch_and(!ticket, Ordering::AcqRel);
+    }
+}
+
+/// Whether a command may change the memory that it is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+/// Whether a command lends the memory to the host, or takes it back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Plain,
+    Map,
+    Unmap,
+}
+
+/// One allocation's part in a command.
+#[derive(Clone, Copy)]
+pub(crate) struct Touch<'a> {
+    pub(crate) usage: &'a Usage,
+    pub(crate) access: Access,
+    pub(crate) role: Role,
+    /// Whether another thread may hold `&mut` to a part of the same allocation.
+    pub(crate) shared: bool,
+}
+
+impl Touch<'_> {
+    /// Whether `lane` is already recorded for this access, with nothing to wait for.
+    #[inline]
+    pub(super) fn is_ready(&self, lane: &Lane) -> bool {
+        let ticket = u64::from(lane.ticket);
+        let bit = if self.access == Access::Write {
+            ticket << 32
+        } else {
+            ticket
+        };
+        self.usage.ready.load(Ordering::Acquire) & bit != 0
+            && self.usage.belongs_to(&lane.domain)
+            && self.role == Role::Plain
+            && !self.shared
+    }
+}
+
+/// Who has used an allocation, and may not have finished.
+pub(crate) struct Usage {
+    domain: Arc<Domain>,
+    /// The tickets of queues that may read (low half) or write (high half) without looking further.
+    /// A ticket is here only while `history` holds its queue, so it cannot pass to another.
+    ready: AtomicU64,
+    history: Mutex<History>,
+}
+
+#[derive(Default)]
+struct History {
+    writer: Option<User>,
+    readers: Vec<User>,
+    /// How many readers there were when finished ones were last removed.
+    pruned_to: usize,
+    maps: usize,
+    mapped_for_writing: bool,
+}
+
+#[derive(Clone)]
+enum User {
+    /// Any command so far on this in-order queue.
+    Lane(Arc<Lane>),
+    Command(Event),
+}
+
+impl User {
+    fn is(&self, lane: &Arc<Lane>) -> bool {
+        matches!(self, Self::Lane(ours) if Arc::ptr_eq(ours, lane))
+    }
+
+    /// An event that completes after this use, and that its queue has been told to reach.
+    fn event(&self) -> Result<Event> {
+        let event = match self {
+            Self::Lane(lane) => lane.marker(&[])?,
+            Self::Command(event) => event.clone(),
+        };
+        event.flush()?;
+        Ok(event)
+    }
+
+    fn is_finished(&self) -> bool {
+        // Seeing the status does not synchronise memory; waiting does.
+        matches!(self, Self::Command(event) if event.is_complete().unwrap_or(false) && event.wait().is_ok())
+    }
+}
+
+impl Usage {
+    pub(crate) fn new(domain: &Arc<Domain>) -> Self {
+        Self {
+            domain: Arc::clone(domain),
+            ready: AtomicU64::new(0),
+            history: Mutex::default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn belongs_to(&self, domain: &Arc<Domain>) -> bool {
+        Arc::ptr_eq(&self.domain, domain)
+    }
+
+    /// Adds to `waits` what a command on `lane` must wait for.
+    pub(super) fn gather(
+        &self,
+        touch: Touch<'_>,
+        lane: &Arc<Lane>,
+        waits: &mut Vec<Event>,
+    ) -> Result<()> {
+        if !self.belongs_to(&lane.domain) {
+            refuse!(
+                WrongContext,
+                "the memory belongs to another context than the queue; download it and upload it there"
+            );
+        }
+        let mut history = lock(&self.history);
+        if touch.role != Role::Unmap
+            && history.maps > 0
+            && (history.mapped_for_writing || touch.access == Access::Write)
+        {
+            refuse!(
+                Mapped,
+                "the memory, or another part of the same allocation, is still mapped; drop its guard first"
+            );
+        }
+        if let Some(writer) = history.writer.clone().filter(|writer| !writer.is(lane)) {
+            let event = writer.event()?;
+            if let User::Lane(_) = writer {
+                // The marker stands for the write from now on, so later readers do not wait for
+                // that queue's later work. The queue may go on reading, but no longer writing.
+                self.ready.fetch_and(u64::from(u32::MAX), Ordering::AcqRel);
+                history.writer = Some(User::Command(event.clone()));
+                history.readers.push(writer);
+            }
+            waits.push(event);
+        }
+        if touch.access == Access::Write {
+            for reader in history.readers.iter().filter(|reader| !reader.is(lane)) {
+                waits.push(reader.event()?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes a command that was enqueued after [`gather`](Self::gather). `event` is its event, if
+    /// `lane` is out of order.
+    pub(super) fn record(&self, touch: Touch<'_>, lane: &Arc<Lane>, event: Option<&Event>) {
+        let user = event.map_or_else(
+            || User::Lane(Arc::clone(lane)),
+            |event| User::Command(event.clone()),
+        );
+        let ticket = u64::from(lane.ticket);
+        let mut history = lock(&self.history);
+        match touch.role {
+            Role::Plain => {}
+            Role::Map => history.maps += 1,
+            Role::Unmap => history.maps = history.maps.saturating_sub(1),
+        }
+        if touch.role == Role::Map {
+            history.mapped_for_writing = touch.access == Access::Write;
+        }
+        let ready = match touch.access {
+            Access::Write => ticket << 32 | ticket,
+            Access::Read => self.ready.load(Ordering::Acquire) | ticket,
+        };
+        self.ready
+            .store(if history.maps > 0 { 0 } else { ready }, Ordering::Release);
+        match touch.access {
+            Access::Write => {
+                history.writer = Some(user);
+                history.readers.clear();
+                history.pruned_to = 0;
+            }
+            Access::Read => history.add_reader(user, lane),
+        }
+    }
+}
+
+impl History {
+    fn add_reader(&mut self, reader: User, lane: &Arc<Lane>) {
+        if !lane.out_of_order
+            && self
+                .writer
+                .iter()
+                .chain(&self.readers)
+                .any(|user| user.is(lane))
+        {
+            return;
+        }
+        self.readers.push(reader);
+        // Looking only when the list has doubled keeps the cost per read constant.
+        if self.readers.len() > 2 * self.pruned_to + 16 {
+            self.readers.retain(|reader| !reader.is_finished());
+            self.pruned_to = self.readers.len();
+        }
+    }
+}

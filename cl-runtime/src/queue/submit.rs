@@ -1,0 +1,231 @@
+//! The one path by which commands reach a queue.
+
+use std::ptr;
+
+use opencl_sys as sys;
+
+use super::Queue;
+use super::order::Touch;
+use crate::driver::{Raw, call};
+use crate::sync::lock;
+use crate::{Error, ErrorKind, Event, Result};
+
+/// How the caller learns that a command is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Completion {
+    /// It does not need to.
+    Detached,
+    /// By an event.
+    Event,
+    /// The call returns then. Only for commands that take [`Command::blocking`].
+    Blocking,
+}
+
+/// The arguments that every `clEnqueue*` function ends with, and the blocking flag of some.
+#[derive(Clone, Copy)]
+pub(crate) struct Command {
+    pub(crate) blocking: sys::cl_bool,
+    pub(crate) wait_count: u32,
+    pub(crate) wait_list: *const Raw,
+    /// Where the command's event goes; null if none is wanted.
+    pub(crate) event: *mut Raw,
+}
+
+/// `enqueue!(command, clEnqueueX(..))`: the call without its wait list and event.
+macro_rules! enqueue {
+    ($command:expr, $function:ident($($argument:expr),* $(,)?)) => {
+        $crate::driver::call!($function($($argument,)* $command.wait_count, $command.wait_list, $command.event))
+    };
+}
+pub(crate) use enqueue;
+
+impl Queue {
+    /// Runs `enqueue`, which must enqueue one command on this queue with the [`Command`] it is
+    /// given, in program order with all other commands on the allocations in `touches`.
+    ///
+    /// Returns an event if `completion` asks for one.
+    #[inline]
+    pub(crate) fn submit<'a>(
+        &self,
+        touches: impl IntoIterator<Item = Touch<'a>> + Clone,
+        completion: Completion,
+        enqueue: impl FnOnce(Command) -> Result<()>,
+    ) -> Result<Option<Event>> {
+        let lane = &self.lane;
+        let needs_event = match completion {
+            Completion::Detached => false,
+            Completion::Event => true,
+            // PoCL reports success for a blocking command that a failed user event cancelled.
+            Completion::Blocking => lane.handle.context().had_user_events(),
+        };
+        if !needs_event
+            && touches
+                .clone()
+                .into_iter()
+                .all(|touch| touch.is_ready(lane))
+        {
+            let blocking = (completion == Completion::Blocking).into();
+            enqueue(Command {
+                blocking,
+                wait_count: 0,
+                wait_list: ptr::null(),
+                event: ptr::null_mut(),
+            })?;
+            return Ok(None);
+        }
+        self.submit_tracked(touches, completion, needs_event, enqueue)
+    }
+
+    #[inline(never)]
+    fn submit_tracked<'a>(
+        &self,
+        touches: impl IntoIterator<Item = Touch<'a>> + Clone,
+        completion: Completion,
+        needs_event: bool,
+        enqueue: impl FnOnce(Command) -> Result<()>,
+    ) -> Result<Option<Event>> {
+        let lane = &self.lane;
+        let blocking = completion == Completion::Blocking;
+        let shared = touches.clone().into_iter().any(|touch| touch.shared);
+        if shared && blocking && needs_event {
+            // Wait for user events first: the thread that sets them may need the lock.
+            self.wait_for_turn(touches.clone())?;
+        }
+        let guard = shared.then(|| lock(&lane.domain.shared));
+
+        let mut waits = Vec::new();
+        let mut recorded = true;
+        for touch in touches
+            .clone()
+            .into_iter()
+            .filter(|touch| !touch.is_ready(lane))
+        {
+            touch.usage.gather(touch, lane, &mut waits)?;
+            recorded = false;
+        }
+        let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
+        let mut raw = ptr::null_mut();
+        enqueue(Command {
+            blocking: blocking.into(),
+            wait_count: wait_list.len() as u32,
+            wait_list: if wait_list.is_empty() {
+                ptr::null()
+            } else {
+                wait_list.as_ptr()
+            },
+            event: if needs_event || lane.out_of_order {
+                &raw mut raw
+            } else {
+                ptr::null_mut()
+            },
+        })?;
+        // SAFETY: a command that succeeds stores a new event of this queue, if anything.
+        let event = (!raw.is_null()).then(|| unsafe { Event::of_command(lane, raw) });
+        if event.is_none() && (needs_event || lane.out_of_order) {
+            self.finish()?;
+            return Err(no_event());
+        }
+        if !recorded {
+            for touch in touches.into_iter().filter(|touch| !touch.is_ready(lane)) {
+                touch
+                    .usage
+                    .record(touch, lane, event.as_ref().filter(|_| lane.out_of_order));
+            }
+        }
+        drop(guard);
+
+        if blocking && let Some(event) = &event {
+            event.wait()?;
+        }
+        Ok(event.filter(|_| completion == Completion::Event))
+    }
+
+    /// Blocks until a command with `touches` could start.
+    fn wait_for_turn<'a>(&self, touches: impl IntoIterator<Item = Touch<'a>>) -> Result<()> {
+        let mut waits = Vec::new();
+        for touch in touches {
+            let _guard = lock(&self.lane.domain.shared);
+            touch.usage.gather(touch, &self.lane, &mut waits)?;
+        }
+        if !self.lane.out_of_order {
+            waits.push(self.marker()?);
+        }
+        Event::wait_all(&waits)
+    }
+
+    /// [`submit`](Self::submit) for a command whose event is wanted.
+    pub(crate) fn submit_with_event<'a>(
+        &self,
+        touches: impl IntoIterator<Item = Touch<'a>> + Clone,
+        enqueue: impl FnOnce(Command) -> Result<()>,
+    ) -> Result<Event> {
+        self.submit(touches, Completion::Event, enqueue)?
+            .ok_or_else(no_event)
+    }
+
+    /// An event that completes when everything enqueued so far has.
+    pub fn marker(&self) -> Result<Event> {
+        self.lane.marker(&[])
+    }
+
+    /// An event that completes when all of `events` have, and on an in-order queue everything
+    /// enqueued so far too.
+    pub fn marker_after(&self, events: &[Event]) -> Result<Event> {
+        self.lane.marker(&self.wait_list(events)?)
+    }
+
+    /// Holds back everything enqueued later until all of `events` are complete. It does not block.
+    ///
+    /// Commands on the same memory are ordered without this. It is for user events, other
+    /// libraries' events, and order that no buffer implies.
+    pub fn wait_for(&self, events: &[Event]) -> Result<()> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        let list = self.wait_list(events)?;
+        // SAFETY: the queue is live, and `events` keeps `list`, events of its context, alive.
+        unsafe {
+            call!(clEnqueueBarrierWithWaitList(
+                self.as_raw(),
+                list.len() as u32,
+                list.as_ptr(),
+                ptr::null_mut()
+            ))
+        }
+    }
+
+    /// Holds back everything enqueued later until everything enqueued so far is complete. An
+    /// in-order queue does that anyway.
+    pub fn barrier(&self) -> Result<()> {
+        // SAFETY: the queue is live, and there is no wait list.
+        unsafe {
+            call!(clEnqueueBarrierWithWaitList(
+                self.as_raw(),
+                0,
+                ptr::null(),
+                ptr::null_mut()
+            ))
+        }
+    }
+
+    /// The handles of `events`, whose queues are flushed so that waiting for them ends.
+    fn wait_list(&self, events: &[Event]) -> Result<Vec<Raw>> {
+        let ready = |event: &Event| {
+            if event.raw_context() != self.context.as_raw() {
+                return Err(Error::new(
+                    ErrorKind::WrongContext,
+                    "the event belongs to another context than the queue",
+                ));
+            }
+            event.flush().map(|()| event.as_raw())
+        };
+        events.iter().map(ready).collect()
+    }
+}
+
+fn no_event() -> Error {
+    Error::new(
+        ErrorKind::Driver,
+        "the driver accepted a command but returned no event for it",
+    )
+}

@@ -1,0 +1,3 @@
+//! Devices, contexts, queues, events and buffers.
+
+mod buffers;
