@@ -9,6 +9,7 @@ mod device;
 mod driver;
 mod error;
 mod event;
+mod kernel;
 mod launch;
 mod program;
 mod queue;
@@ -25,6 +26,7 @@ pub use device::{
 pub use driver::Status;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, EventStatus, Timestamps, UserEvent};
+pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, Kernel, KernelArg};
 pub use launch::{Dimensions, IntoNdRange, KernelLimits, Local, NdRange};
 pub use program::{BuildOptions, Program};
 pub use queue::{DeviceQueue, Queue, QueueBuilder};

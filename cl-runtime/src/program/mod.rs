@@ -12,7 +12,7 @@ use opencl_sys as sys;
 pub use options::BuildOptions;
 
 use crate::driver::info::query;
-use crate::driver::{Handle, Kind, c_string, call, create};
+use crate::driver::{Handle, Kind, c_string, call, create, non_null};
 use crate::{Context, Device, Error, ErrorKind, Result};
 
 /// Kernels that are built for some devices of a context. Clones are the same program.
@@ -35,13 +35,34 @@ pub(crate) struct BuildFailure {
 impl Program {
     /// Builds OpenCL C for every device of `context`.
     pub fn from_source(context: &Context, source: &str, options: &BuildOptions) -> Result<Self> {
-        Self::build_source(context, source, &options.flags()).map_err(|failure| {
+        let flags = format!("-cl-kernel-arg-info {}", options.flags());
+        Self::build_source(context, source, &flags).map_err(|failure| {
             failure.into_error(|log| {
                 log::relocate(log, |line, column| {
                     Some(format!("<source>:{line}:{column}"))
                 })
             })
         })
+    }
+
+    /// Wraps a built `cl_program`. The caller keeps its own reference.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be null, which is refused, or a live program of the loaded OpenCL library. It
+    /// must not be built again.
+    pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
+        let raw = non_null("program", raw)?;
+        // SAFETY: the caller vouches for `raw`, which keeps its context alive.
+        unsafe {
+            let ask = |key| query!(clGetProgramInfo(raw, key));
+            let context = Context::from_raw(ask(sys::CL_PROGRAM_CONTEXT).handle()?)?;
+            Ok(Self(Arc::new(Inner {
+                handle: Handle::retain(context.raw(), Kind::Program, raw)?,
+                devices: context.devices().to_vec(),
+                context,
+            })))
+        }
     }
 
     /// Builds `source` with the compiler's `flags`, leaving the logs of a failure to the caller.
