@@ -47,7 +47,7 @@ impl Drop for ErrorCallback {
 /// `message` must be null or a C string.
 pub(super) unsafe extern "C" fn notify(
     message: *const c_char,
-    _: *const c_void,
+    details: *const c_void,
     _: usize,
     key: *mut c_void,
 ) {
@@ -58,8 +58,14 @@ pub(super) unsafe extern "C" fn notify(
     let message = unsafe { CStr::from_ptr(message) }
         .to_string_lossy()
         .into_owned();
+    // Oclgrind passes the key in the place of the details.
+    let key = if key.is_null() {
+        details.addr()
+    } else {
+        key.addr()
+    };
     contain(|| {
-        let callback = lock(&ERROR_CALLBACKS).get(&key.addr()).cloned();
+        let callback = lock(&ERROR_CALLBACKS).get(&key).cloned();
         if let Some(callback) = callback {
             worker::run(move || callback(&message));
         }

@@ -173,6 +173,15 @@ impl Event {
         }
     }
 
+    /// Refuses an event that was cancelled: PoCL never starts, nor fails, a command that is told
+    /// to wait for one.
+    pub(crate) fn check_not_failed(&self) -> Result<()> {
+        if self.0.handle.context().had_user_events() {
+            self.has_ended()?;
+        }
+        Ok(())
+    }
+
     /// Blocks until the command is done.
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the list is one live event.

@@ -8,10 +8,10 @@ use crate::{Context, Result};
 
 /// An event that the host sets, to hold commands back with [`Queue::wait_for`](crate::Queue::wait_for).
 ///
-/// Dropping it unset fails it, so nothing waits forever. While it is unset, whatever is dropped in
+/// Dropping it completes it, so nothing waits forever. While it is unset, whatever is dropped in
 /// its context is kept, since OpenCL forbids releasing it.
 #[derive(Debug)]
-#[must_use = "dropping a user event fails it"]
+#[must_use = "dropping a user event completes it"]
 pub struct UserEvent {
     event: Event,
     context: Context,
@@ -47,10 +47,16 @@ impl UserEvent {
         self.set(sys::CL_COMPLETE)
     }
 
-    /// Cancels the commands that wait for it. What becomes of later commands on their queues is up
-    /// to the driver.
-    pub fn fail(mut self) -> Result<()> {
-        self.set(CANCELLED)
+    /// Ends the event with an error, which asks the driver to cancel the commands that wait for it.
+    ///
+    /// # Safety
+    ///
+    /// OpenCL leaves what then becomes of those commands, their queues and the context to the
+    /// driver, so the caller must know that theirs copes. With no command waiting, all do. PoCL 3.1
+    /// corrupts its memory unless each cancelled command's event is still held, and Intel's CPU
+    /// runtime may run the commands regardless.
+    pub unsafe fn fail(mut self) -> Result<()> {
+        self.set(sys::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     }
 
     fn set(&mut self, status: i32) -> Result<()> {
@@ -61,13 +67,11 @@ impl UserEvent {
     }
 }
 
-const CANCELLED: i32 = sys::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-
 impl Drop for UserEvent {
     fn drop(&mut self) {
         // `CL_INVALID_OPERATION` means that it was set through its raw handle.
         if !self.is_set
-            && let Err(error) = self.set(CANCELLED)
+            && let Err(error) = self.set(sys::CL_COMPLETE)
             && !error.is(sys::CL_INVALID_OPERATION)
         {
             return tracing::warn!(%error, "a user event stays unset, so its context's objects are kept");

@@ -145,11 +145,16 @@ impl super::Queue {
             .require_version("asking for the default device queue", Version::new(2, 1))?;
         // SAFETY: the queue is live, and the driver names a live queue or none.
         unsafe {
-            let raw = query!(clGetCommandQueueInfo(
+            let raw = match query!(clGetCommandQueueInfo(
                 self.as_raw(),
                 sys::CL_QUEUE_DEVICE_DEFAULT
             ))
-            .handle()?;
+            .handle()
+            {
+                // Intel's runtime answers so when there is none.
+                Err(error) if error.is(sys::CL_INVALID_VALUE) => return Ok(None),
+                raw => raw?,
+            };
             (!raw.is_null())
                 .then(|| DeviceQueue::from_raw(raw))
                 .transpose()

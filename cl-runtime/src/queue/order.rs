@@ -15,7 +15,7 @@ use super::Lane;
 use crate::driver::RawContext;
 use crate::error::refuse;
 use crate::sync::lock;
-use crate::{Event, Result};
+use crate::{ErrorKind, Event, Result};
 
 /// What the queues and allocations of one context share.
 pub(crate) struct Domain {
@@ -189,11 +189,25 @@ impl Usage {
                 history.writer = Some(User::Command(event.clone()));
                 history.readers.push(writer);
             }
-            waits.push(event);
+            match event.check_not_failed() {
+                Ok(()) => waits.push(event),
+                // New contents replace those that never came.
+                Err(error)
+                    if error.kind() == ErrorKind::CommandFailed
+                        && touch.access == Access::Write => {}
+                Err(error) => {
+                    return Err(error.about("the last write to this memory did not happen"));
+                }
+            }
         }
         if touch.access == Access::Write {
             for reader in history.readers.iter().filter(|reader| !reader.is(lane)) {
-                waits.push(reader.event()?);
+                let event = reader.event()?;
+                match event.check_not_failed() {
+                    Ok(()) => waits.push(event),
+                    Err(error) if error.kind() == ErrorKind::CommandFailed => {}
+                    Err(error) => return Err(error),
+                }
             }
         }
         Ok(())

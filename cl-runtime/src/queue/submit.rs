@@ -217,6 +217,7 @@ impl Queue {
                     "the event belongs to another context than the queue",
                 ));
             }
+            event.check_not_failed()?;
             event.flush().map(|()| event.as_raw())
         };
         events.iter().map(ready).collect()

@@ -1,3 +1,8 @@
 //! Devices, contexts, queues, events and buffers.
 
 mod buffers;
+mod contexts;
+mod devices;
+mod events;
+mod ordering;
+mod queues;
