@@ -16,6 +16,7 @@ pub mod limits;
 mod options;
 mod source;
 mod symbol;
+pub mod table;
 mod token;
 mod types;
 mod unit;
