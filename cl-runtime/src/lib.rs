@@ -3,21 +3,26 @@
 // Until the generated code's support module uses the launch engine.
 #![allow(dead_code, unused_imports)]
 
+mod access;
 mod buffer;
 mod context;
 mod device;
 mod driver;
 mod error;
 mod event;
+mod image;
 mod kernel;
 mod launch;
+mod pipe;
 mod program;
 mod queue;
+mod sampler;
 mod sync;
 
 pub use bytemuck::{self, Pod};
 
-pub use buffer::{Buffer, Slice, View, ViewMut};
+pub use access::{HostAccess, KernelAccess};
+pub use buffer::{Buffer, BufferBuilder, Slice, View, ViewMut};
 pub use context::{Context, ContextBuilder, ContextProperty, MemoryInitialization};
 pub use device::{
     AffinityDomain, Device, DeviceType, Extension, ExternalMemoryHandleType, Partition, Platform,
@@ -26,7 +31,13 @@ pub use device::{
 pub use driver::Status;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, EventStatus, Timestamps, UserEvent};
+pub use image::{
+    ChannelOrder, ChannelType, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray,
+    Image3d, ImageBuilder, ImageFormat, ImageKind, ImageView, ImageViewMut, Pixels,
+};
 pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, Kernel, KernelArg};
 pub use launch::{Dimensions, IntoNdRange, KernelLimits, Local, NdRange};
+pub use pipe::Pipe;
 pub use program::{BuildOptions, Program};
 pub use queue::{DeviceQueue, Queue, QueueBuilder};
+pub use sampler::{Addressing, Filter, Sampler, SamplerBuilder};

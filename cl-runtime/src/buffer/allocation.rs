@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use opencl_sys as sys;
 
+use crate::access::Permissions;
 use crate::driver::{Handle, Kind, Raw, create};
 use crate::error::refuse;
 use crate::queue::order::{Access, Role, Touch, Usage};
@@ -26,6 +27,12 @@ impl Allocation {
             bytes,
             usage: Arc::new(Usage::new(context.domain())),
         }
+    }
+
+    /// Notes the access flags of an allocation that no command has used yet.
+    pub(super) fn with_permissions(mut self, context: &Context, permissions: Permissions) -> Self {
+        self.usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
+        self
     }
 
     /// Memory that holds anything. It must be written in full before a user can reach it.
@@ -167,6 +174,13 @@ impl Region {
             role: Role::Plain,
             shared: self.shared,
         }
+    }
+
+    /// [`touch`](Self::touch) for a command that reads or writes it for the host.
+    #[inline]
+    pub(crate) fn host_touch(&self, access: Access) -> Result<Touch<'_>> {
+        self.root.usage.permissions().host.check(access)?;
+        Ok(self.touch(access))
     }
 
     /// A buffer that starts where the region does. The offset must be a multiple of the device's

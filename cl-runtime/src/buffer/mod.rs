@@ -1,6 +1,7 @@
 //! Device memory: buffers, and the slices and views that borrow them.
 
 mod allocation;
+mod builder;
 mod slice;
 mod view;
 
@@ -14,9 +15,11 @@ use bytemuck::Pod;
 use opencl_sys as sys;
 
 pub(crate) use allocation::{Allocation, Region};
+pub use builder::BufferBuilder;
 pub use slice::Slice;
 pub use view::{View, ViewMut};
 
+use crate::access::Permissions;
 use crate::driver::info::query;
 use crate::driver::{Handle, Kind, non_null};
 use crate::error::refuse;
@@ -71,12 +74,14 @@ impl<T: Pod> Buffer<T> {
             }
             let context = Context::from_raw(ask(sys::CL_MEM_CONTEXT).handle()?)?;
             let len = element_count::<T>(ask(sys::CL_MEM_SIZE).value()?)?;
+            let permissions = Permissions::from_flags(ask(sys::CL_MEM_FLAGS).value()?);
             Self::create(&context, len, |bytes| {
                 Ok(Allocation::new(
                     &context,
                     Handle::retain(context.raw(), Kind::Memory, raw)?,
                     bytes,
-                ))
+                )
+                .with_permissions(&context, permissions))
             })
         }
     }

@@ -7,8 +7,9 @@ use std::{fmt, ptr};
 use bytemuck::Pod;
 
 use super::{Region, View, ViewMut, element_count, element_size};
-use crate::Result;
+use crate::access::Permissions;
 use crate::error::refuse;
+use crate::{HostAccess, KernelAccess, Result};
 
 /// A run of elements in device memory: what buffers, views and shared virtual memory deref to.
 ///
@@ -65,6 +66,22 @@ impl<T> Slice<T> {
     #[inline]
     pub fn byte_len(&self) -> usize {
         self.region().map_or(0, Region::bytes)
+    }
+
+    /// What kernels may do with it.
+    pub fn kernel_access(&self) -> KernelAccess {
+        self.permissions().kernel
+    }
+
+    /// What the host may do with it.
+    pub fn host_access(&self) -> HostAccess {
+        self.permissions().host
+    }
+
+    fn permissions(&self) -> Permissions {
+        self.region().map_or_else(Permissions::default, |region| {
+            region.root().usage().permissions()
+        })
     }
 
     pub(crate) fn describe(&self, owner: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -164,6 +164,18 @@ impl Device {
         Ok(())
     }
 
+    /// Refuses unless the device has images and samplers.
+    pub(crate) fn require_images(&self) -> Result<()> {
+        if !self.has_images() {
+            refuse!(
+                Unsupported,
+                "device `{}` has no images or samplers",
+                self.name()
+            );
+        }
+        Ok(())
+    }
+
     /// Refuses unless the device and its platform implement `version`, which `what` needs.
     pub(crate) fn require_version(&self, what: &str, version: Version) -> Result<()> {
         let found = self.version().min(self.platform().version());

@@ -38,9 +38,11 @@ impl Launch<'_> {
                         .next_multiple_of(alignment);
                     local_arguments = start + count.max(1) as u128 * element_size as u128;
                 }
-                Value::Object(object, _) => self.check_context(&object.usage, parameter)?,
+                Value::Object(object, access) => {
+                    self.check_usage(&object.usage, access, parameter)?
+                }
                 Value::Memory(region, access) => {
-                    self.check_context(region.root().usage(), parameter)?;
+                    self.check_usage(region.root().usage(), access, parameter)?;
                     if region.offset() != 0 || region.is_shared() || parameter.constant {
                         self.check_region(index, region, access)?;
                     }
@@ -60,13 +62,27 @@ impl Launch<'_> {
     }
 
     #[inline]
-    fn check_context(&self, usage: &Usage, parameter: &Parameter) -> Result<()> {
+    fn check_usage(&self, usage: &Usage, access: Access, parameter: &Parameter) -> Result<()> {
         if !usage.belongs_to(self.queue.context().domain()) {
             refuse!(
                 WrongContext,
                 "argument `{}` of kernel `{}` belongs to another context than the queue",
                 parameter.name,
                 self.entry.name
+            );
+        }
+        let allowed = usage.permissions().kernel;
+        if !allowed.allows(access) {
+            refuse!(
+                InvalidArgument,
+                "argument `{}` of kernel `{}` is passed for {}, but was made with `KernelAccess::{allowed:?}`",
+                parameter.name,
+                self.entry.name,
+                if access == Access::Read {
+                    "reading"
+                } else {
+                    "writing"
+                }
             );
         }
         Ok(())

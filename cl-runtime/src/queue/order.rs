@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::Lane;
+use crate::access::Permissions;
 use crate::driver::RawContext;
 use crate::error::refuse;
 use crate::sync::lock;
@@ -103,6 +104,7 @@ pub(crate) struct Usage {
     /// A ticket is here only while `history` holds its queue, so it cannot pass to another.
     ready: AtomicU64,
     history: Mutex<History>,
+    permissions: Permissions,
 }
 
 #[derive(Default)]
@@ -145,11 +147,21 @@ impl User {
 
 impl Usage {
     pub(crate) fn new(domain: &Arc<Domain>) -> Self {
+        Self::with_permissions(domain, Permissions::default())
+    }
+
+    pub(crate) fn with_permissions(domain: &Arc<Domain>, permissions: Permissions) -> Self {
         Self {
             domain: Arc::clone(domain),
             ready: AtomicU64::new(0),
             history: Mutex::default(),
+            permissions,
         }
+    }
+
+    #[inline]
+    pub(crate) fn permissions(&self) -> Permissions {
+        self.permissions
     }
 
     #[inline]
