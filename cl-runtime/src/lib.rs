@@ -10,6 +10,7 @@ mod device;
 mod driver;
 mod error;
 mod event;
+mod generated;
 mod image;
 mod kernel;
 mod launch;
@@ -18,8 +19,12 @@ mod program;
 mod queue;
 mod sampler;
 mod sync;
+mod vector;
 
 pub use bytemuck::{self, Pod};
+#[doc = include_str!("generated/kernels.md")]
+pub use cl_macros::kernels;
+pub use half::f16;
 
 pub use access::{HostAccess, KernelAccess};
 pub use buffer::{Buffer, BufferBuilder, Slice, View, ViewMut};
@@ -41,3 +46,10 @@ pub use pipe::Pipe;
 pub use program::{BuildOptions, Program};
 pub use queue::{DeviceQueue, Queue, QueueBuilder};
 pub use sampler::{Addressing, Filter, Sampler, SamplerBuilder};
+pub use vector::*;
+
+/// What the code that [`kernels`] generates calls. It is not public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::generated::*;
+}

@@ -458,6 +458,19 @@ impl Types {
             })
     }
 
+    /// Every struct, union and enum that has a tag or a typedef name.
+    pub fn named(&self) -> impl Iterator<Item = Type> {
+        let records = (0..).zip(&self.records).filter_map(|(id, record)| {
+            let name = record.typedef_name.or(record.tag);
+            name.map(|_| TypeKind::Record(RecordId(id)))
+        });
+        let enums = (0..).zip(&self.enums).filter_map(|(id, values)| {
+            let name = values.typedef_name.or(values.tag);
+            name.map(|_| TypeKind::Enum(EnumId(id)))
+        });
+        records.chain(enums).map(Type::from)
+    }
+
     /// What remains of `ty` without its array dimensions.
     pub fn innermost(&self, mut ty: Type) -> Type {
         while let TypeKind::Array(element, _) = ty.kind {

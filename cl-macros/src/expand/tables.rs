@@ -1,0 +1,103 @@
+//! Writes what the runtime needs to build a module and launch its kernels.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+
+use super::Output;
+use super::constants::literal;
+use crate::model::{Interface, Module, Param, Parameter, Variant};
+use crate::names::upper_camel;
+use crate::number::primitive;
+
+pub fn expand(module: &Module, output: &mut Output) {
+    let (name, std) = (&module.name, module.std.name());
+    let params = module.params.iter().map(param);
+    let kernels = module.kernels.iter().map(|each| kernel(&each.interface));
+    let variants = module.variants.iter().map(variant);
+    // Stable Rust has no other way to tell cargo that the macro read a file.
+    let files = module.files.iter().filter_map(|file| file.to_str());
+    output.inner.extend(quote! {
+        #(const _: &[u8] = ::core::include_bytes!(#files);)*
+
+        static __TABLE: support::ModuleTable = support::ModuleTable {
+            name: #name,
+            std: #std,
+            params: &[#(#params),*],
+            kernels: &[#(#kernels),*],
+            variants: &[#(#variants),*],
+        };
+    });
+}
+
+fn param(param: &Param) -> TokenStream {
+    let Param {
+        c_name, listed, ty, ..
+    } = param;
+    let kind = format_ident!("{}", upper_camel(primitive(*ty)));
+    let values = param.values.iter().map(|&value| literal(value, *ty));
+    quote!(support::ParamTable { name: #c_name, values: &[#(support::ParamValue::#kind(#values)),*], listed: #listed })
+}
+
+fn kernel(kernel: &Interface) -> TokenStream {
+    let Interface {
+        c_name,
+        parameters,
+        depends_on,
+        ..
+    } = kernel;
+    let names = parameters.iter().map(|parameter| &parameter.c_name);
+    let positions = |test: fn(&Parameter) -> bool| {
+        (0..parameters.len()).filter(move |&position| test(&parameters[position]))
+    };
+    let constant = positions(|parameter| parameter.is_constant);
+    let restrict = positions(|parameter| parameter.is_restrict);
+    quote! {
+        support::KernelTable {
+            name: #c_name,
+            parameters: &[#(#names),*],
+            constant: &[#(#constant),*],
+            restrict: &[#(#restrict),*],
+            depends_on: &[#(#depends_on),*],
+        }
+    }
+}
+
+fn variant(variant: &Variant) -> TokenStream {
+    let Variant {
+        source,
+        refusal,
+        tables,
+    } = variant;
+    let text = &source.text;
+    let source_lines = source.text[..source.source_len].lines().count() as u32;
+    let lines = source.lines.iter().map(
+        |cl_syntax::LineRun {
+             start,
+             file,
+             line,
+             column_offset,
+         }| { quote!(support::LineRun(#start, #file, #line, #column_offset)) },
+    );
+    let checks = source
+        .checks
+        .iter()
+        .map(|cl_syntax::Check { line, message, .. }| quote!((#line, #message)));
+    let refusal = optional(refusal.as_deref().map(Literal::string));
+    let tables = tables
+        .iter()
+        .map(|table| optional(table.as_deref().map(Literal::byte_string)));
+    quote! {
+        support::VariantTable {
+            text: #text,
+            source_lines: #source_lines,
+            lines: &[#(#lines),*],
+            checks: &[#(#checks),*],
+            refusal: #refusal,
+            accesses: &[#(#tables),*],
+        }
+    }
+}
+
+fn optional(value: Option<Literal>) -> TokenStream {
+    value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
+}
