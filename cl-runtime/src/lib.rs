@@ -15,6 +15,7 @@ mod image;
 mod kernel;
 mod launch;
 mod pipe;
+mod pool;
 mod program;
 mod queue;
 mod sampler;

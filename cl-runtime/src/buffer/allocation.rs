@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use opencl_sys as sys;
@@ -9,6 +10,7 @@ use opencl_sys as sys;
 use crate::access::Permissions;
 use crate::driver::{Handle, Kind, Raw, create};
 use crate::error::refuse;
+use crate::pool::reclaiming;
 use crate::queue::order::{Access, Role, Touch, Usage};
 use crate::{Context, Result};
 
@@ -17,6 +19,8 @@ pub(crate) struct Allocation {
     handle: Handle,
     bytes: usize,
     usage: Arc<Usage>,
+    /// Whether it came from the pool, and its handle has stayed within this crate.
+    pooled: AtomicBool,
 }
 
 impl Allocation {
@@ -26,6 +30,7 @@ impl Allocation {
             handle,
             bytes,
             usage: Arc::new(Usage::new(context.domain())),
+            pooled: AtomicBool::new(false),
         }
     }
 
@@ -59,7 +64,7 @@ impl Allocation {
         Self::check_size(context, bytes)?;
         // SAFETY: the context is live, the caller vouches for `host`, and the new buffer is ours.
         let handle = unsafe {
-            let raw = create!(clCreateBuffer(context.as_raw(), flags, bytes, host));
+            let raw = reclaiming(|| create!(clCreateBuffer(context.as_raw(), flags, bytes, host)));
             Handle::own(
                 context.raw(),
                 Kind::Memory,
@@ -88,6 +93,29 @@ impl Allocation {
     #[inline]
     pub(crate) fn raw(&self) -> Raw {
         self.handle.raw()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Lets the pool have it once its buffer is dropped.
+    pub(crate) fn for_pool(self) -> Self {
+        self.pooled.store(true, Ordering::Relaxed);
+        self
+    }
+
+    /// Needed before its handle leaves this crate, or anything is attached to the handle.
+    pub(crate) fn keep_from_pool(&self) -> &Self {
+        self.pooled.store(false, Ordering::Relaxed);
+        self
+    }
+
+    /// Whether the pool may have it: no image, mapping or foreign code can reach the memory.
+    pub(crate) fn is_reusable(&self) -> bool {
+        self.pooled.load(Ordering::Relaxed)
+            && Arc::strong_count(&self.usage) == 1
+            && !self.usage.is_mapped()
     }
 
     pub(crate) fn handle(&self) -> &Handle {
@@ -131,6 +159,12 @@ impl Region {
             bytes: range.len(),
             shared: self.shared,
         })
+    }
+
+    /// The root, unless something else holds it too.
+    pub(crate) fn into_root(self) -> Option<Allocation> {
+        drop(self.sub_buffer);
+        Arc::into_inner(self.root)
     }
 
     pub(crate) fn into_shared(self) -> Self {

@@ -88,15 +88,15 @@ impl<T: Pod> Buffer<T> {
 
     /// The `cl_mem`, valid while `self` lives. Null if the buffer is empty.
     pub fn as_raw(&self) -> *mut c_void {
-        self.region
-            .as_ref()
-            .map_or(ptr::null_mut(), |region| region.root().raw())
+        self.region.as_ref().map_or(ptr::null_mut(), |region| {
+            region.root().keep_from_pool().raw()
+        })
     }
 
     /// The `cl_mem` with a new reference, which the caller must release. Null if the buffer is empty.
     pub fn retain_raw(&self) -> Result<*mut c_void> {
         self.region.as_ref().map_or(Ok(ptr::null_mut()), |region| {
-            region.root().handle().retain_raw()
+            region.root().keep_from_pool().handle().retain_raw()
         })
     }
 
@@ -106,13 +106,21 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// The same memory as elements of another type, which must fill it exactly.
-    pub fn into_cast<U: Pod>(self) -> Result<Buffer<U>> {
+    pub fn into_cast<U: Pod>(mut self) -> Result<Buffer<U>> {
         element_count::<U>(self.byte_len())?;
         Ok(Buffer {
-            region: self.region,
-            context: self.context,
+            region: self.region.take(),
+            context: self.context.clone(),
             element: PhantomData,
         })
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        if let Some(allocation) = self.region.take().and_then(Region::into_root) {
+            self.context.pool().give(allocation);
+        }
     }
 }
 

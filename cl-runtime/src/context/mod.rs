@@ -15,7 +15,9 @@ use callback::ErrorCallback;
 use crate::driver::info::{Ask, Query, query};
 use crate::driver::{RawContext, call, non_null};
 use crate::error::refuse;
+use crate::pool::Pool;
 use crate::queue::order::Domain;
+use crate::queue::staging::Staging;
 use crate::sync::lock;
 use crate::{Device, DeviceType, Platform, Result, SvmCapabilities, Version};
 
@@ -29,6 +31,8 @@ static LIVE: Mutex<Vec<Weak<Inner>>> = Mutex::new(Vec::new());
 pub struct Context(Arc<Inner>);
 
 struct Inner {
+    pool: Pool,
+    staging: Staging,
     domain: Arc<Domain>,
     _on_error: Option<ErrorCallback>,
 }
@@ -89,12 +93,19 @@ impl Context {
             .find(|context| context.as_raw() == raw)
     }
 
+    pub(crate) fn all_live() -> Vec<Self> {
+        let live = lock(&LIVE);
+        live.iter().filter_map(Weak::upgrade).map(Self).collect()
+    }
+
     fn register(raw: Arc<RawContext>, on_error: Option<ErrorCallback>) -> Self {
         let mut live = lock(&LIVE);
         if let Some(adopted_meanwhile) = Self::find(&live, raw.raw()) {
             return adopted_meanwhile;
         }
         let context = Self(Arc::new(Inner {
+            pool: Pool::new(raw.devices()),
+            staging: Staging::new(),
             domain: Domain::new(raw),
             _on_error: on_error,
         }));
@@ -171,6 +182,14 @@ impl Context {
     #[inline]
     pub(crate) fn domain(&self) -> &Arc<Domain> {
         &self.0.domain
+    }
+
+    pub(crate) fn pool(&self) -> &Pool {
+        &self.0.pool
+    }
+
+    pub(crate) fn staging(&self) -> &Staging {
+        &self.0.staging
     }
 
     /// The place of `device` among the context's devices.

@@ -7,7 +7,7 @@ pub(crate) mod worker;
 
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Waker;
 use std::time::Duration;
 
@@ -29,6 +29,8 @@ pub struct Event(Arc<Inner>);
 struct Inner {
     handle: Handle,
     source: Source,
+    /// The first part of a command that was enqueued in several. `handle` is the last.
+    first: OnceLock<Event>,
     /// The tasks that await it. While there are any, the watcher knows.
     wakers: Mutex<Vec<Waker>>,
 }
@@ -83,6 +85,7 @@ impl Event {
         Self(Arc::new(Inner {
             handle,
             source,
+            first: OnceLock::new(),
             wakers: Mutex::default(),
         }))
     }
@@ -94,6 +97,11 @@ impl Event {
         // SAFETY: the caller vouches for `raw`.
         let handle = unsafe { Handle::own(lane.handle().context(), Kind::Event, raw) };
         Self::new(handle, Source::Lane(Arc::clone(lane)))
+    }
+
+    /// Makes it stand for all from the start of `first` on.
+    pub(crate) fn begin_with(&self, first: Self) {
+        let _ = self.0.first.set(first);
     }
 
     /// An event of no queue, such as one made from another API's fence.
@@ -141,6 +149,16 @@ impl Event {
 
     /// How far the command has come. A command may stay queued until its queue is flushed.
     pub fn status(&self) -> Result<EventStatus> {
+        Ok(match (self.own_status()?, self.0.first.get()) {
+            (EventStatus::Queued | EventStatus::Submitted, Some(first)) => match first.status()? {
+                EventStatus::Complete => EventStatus::Running,
+                status => status,
+            },
+            (status, _) => status,
+        })
+    }
+
+    fn own_status(&self) -> Result<EventStatus> {
         Ok(
             match self.ask(sys::CL_EVENT_COMMAND_EXECUTION_STATUS).value()? {
                 sys::CL_COMPLETE => EventStatus::Complete,
@@ -163,7 +181,7 @@ impl Event {
     }
 
     fn has_ended(&self) -> Result<bool> {
-        match self.status()? {
+        match self.own_status()? {
             EventStatus::Failed(status) => {
                 let message =
                     format!("the command, or one that it waited for, failed with {status}");
@@ -201,9 +219,10 @@ impl Event {
     /// [profiling](crate::QueueBuilder::profiling).
     pub fn timestamps(&self) -> Result<Timestamps> {
         self.wait()?;
-        let time = |key| {
+        let first = self.0.first.get().unwrap_or(self);
+        let time = |event: &Self, key| {
             // SAFETY: the event is live.
-            match unsafe { query!(clGetEventProfilingInfo(self.as_raw(), key)) }.value() {
+            match unsafe { query!(clGetEventProfilingInfo(event.as_raw(), key)) }.value() {
                 Err(error) if error.is(sys::CL_PROFILING_INFO_NOT_AVAILABLE) => {
                     Err(no_timestamps())
                 }
@@ -214,10 +233,10 @@ impl Event {
             return Err(no_timestamps());
         }
         Ok(Timestamps {
-            queued: time(sys::CL_PROFILING_COMMAND_QUEUED)?,
-            submitted: time(sys::CL_PROFILING_COMMAND_SUBMIT)?,
-            start: time(sys::CL_PROFILING_COMMAND_START)?,
-            end: time(sys::CL_PROFILING_COMMAND_END)?,
+            queued: time(first, sys::CL_PROFILING_COMMAND_QUEUED)?,
+            submitted: time(first, sys::CL_PROFILING_COMMAND_SUBMIT)?,
+            start: time(first, sys::CL_PROFILING_COMMAND_START)?,
+            end: time(self, sys::CL_PROFILING_COMMAND_END)?,
         })
     }
 

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use opencl_sys as sys;
 
+use super::split::Grouping;
 use crate::driver::info::query;
 use crate::driver::{Handle, Kind, c_string, create};
 use crate::error::refuse;
@@ -41,6 +42,9 @@ pub(crate) struct Entry {
     pub(super) arguments: Mutex<()>,
     pub(crate) name: Cow<'static, str>,
     pub(crate) parameters: Vec<Parameter>,
+    /// Whether it cannot tell how it is grouped: of its place, it asks only for `get_global_id`.
+    pub(crate) may_split: bool,
+    pub(super) grouping: Grouping,
     /// For each device of the context; `None` where the program is not built.
     limits: Vec<Option<KernelLimits>>,
     pub(crate) program: Program,
@@ -91,6 +95,8 @@ impl Entry {
             arguments: Mutex::new(()),
             name,
             parameters,
+            may_split: false,
+            grouping: Grouping::default(),
             limits,
             program: program.clone(),
         })

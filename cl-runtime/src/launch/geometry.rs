@@ -174,6 +174,11 @@ impl Geometry {
         self.global.contains(&0)
     }
 
+    #[inline]
+    pub(crate) fn items(&self) -> usize {
+        self.global.iter().product()
+    }
+
     /// The used dimensions of `values`, which print with `{:?}` as a user writes them.
     pub(crate) fn show(&self, values: [usize; 3]) -> Sizes {
         Sizes {

@@ -7,6 +7,7 @@ mod arg;
 mod entry;
 mod geometry;
 mod range;
+mod split;
 mod validate;
 
 use std::ptr;
@@ -17,9 +18,12 @@ pub use entry::KernelLimits;
 pub(crate) use entry::{Entry, Parameter};
 pub(crate) use geometry::Geometry;
 pub use range::{Dimensions, IntoNdRange, NdRange};
+use split::Splitter;
 
 use crate::driver::{Raw, call};
 use crate::error::refuse;
+use crate::pool::reclaim_after;
+use crate::queue::series::Series;
 use crate::queue::submit::{Command, Completion, enqueue};
 use crate::sync::lock;
 use crate::{Event, Queue, Result};
@@ -95,16 +99,68 @@ impl Launch<'_> {
                 .then(|| self.queue.marker())
                 .transpose();
         }
-        let touches = self.args.iter().filter_map(Arg::touch);
-        let submitted = self.queue.submit(touches, completion, |command| {
-            let _arguments = lock(&self.entry.arguments);
-            // SAFETY: the lock is held, and the caller vouches for the arguments and the kernel.
-            unsafe {
-                self.bind()?;
-                self.run(&self.geometry, command)
-            }
-        });
+        let mut started = false;
+        // SAFETY: the caller's promise is the same.
+        let mut submitted = unsafe { self.submit(completion, &mut started) };
+        // Some drivers allocate a buffer only when a command first uses it.
+        if !started && submitted.as_ref().is_err_and(reclaim_after) {
+            // SAFETY: as above, and nothing has run.
+            submitted = unsafe { self.submit(completion, &mut started) };
+        }
         submitted.map_err(|error| error.about(format_args!("kernel `{}`", self.entry.name)))
+    }
+
+    /// Sets `started` if it fails after a piece of the range was enqueued.
+    ///
+    /// # Safety
+    ///
+    /// As for [`enqueue`](Self::enqueue).
+    #[inline]
+    unsafe fn submit(&self, completion: Completion, started: &mut bool) -> Result<Option<Event>> {
+        let splitter = self.splitter();
+        let touches = self.args.iter().filter_map(Arg::touch);
+        let mut all_pieces = Ok(());
+        let event = self.queue.submit(touches, completion, |command| {
+            let _arguments = lock(&self.entry.arguments);
+            // SAFETY: the lock is held, and the caller vouches for the arguments.
+            unsafe { self.bind() }?;
+            // SAFETY: the lock is held, the caller vouches for the kernel over the whole range, and
+            // one that may be split does the same in each work-item however it is grouped.
+            let run = |piece: &Geometry, command| unsafe { self.run(piece, command) };
+            let Some(splitter) = splitter else {
+                return run(&self.geometry, command);
+            };
+            let group = splitter.group(&self.geometry);
+            if let Some(whole) = self.geometry.in_groups_of(group) {
+                return run(&whole, command);
+            }
+            let mut series = Series::new(self.queue, command);
+            all_pieces = splitter.split(self.geometry, group, &mut |piece| {
+                series.push(|command| run(piece, command))
+            });
+            *started = series.has_started();
+            // Later commands must wait for the pieces that were enqueued, even if the rest failed.
+            if *started {
+                series.end()
+            } else {
+                all_pieces.clone()
+            }
+        })?;
+        all_pieces.map(|()| event)
+    }
+
+    /// What chooses the groups, unless they are settled or best left to the driver.
+    #[inline]
+    fn splitter(&self) -> Option<Splitter> {
+        let (entry, geometry, device) = (self.entry, &self.geometry, self.queue.device());
+        if geometry.local.is_some() {
+            return None;
+        }
+        if !entry.may_split {
+            (entry.grouping).warn_if_slow(&entry.name, geometry, self.limits);
+            return None;
+        }
+        (!entry.grouping.suits_driver(geometry, device)).then(|| Splitter::new(device, self.limits))
     }
 
     /// # Safety

@@ -4,6 +4,8 @@ mod builder;
 mod fill;
 mod on_device;
 pub(crate) mod order;
+pub(crate) mod series;
+pub(crate) mod staging;
 pub(crate) mod submit;
 mod transfer;
 

@@ -11,7 +11,7 @@
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::Lane;
+use super::{Lane, Queue};
 use crate::access::Permissions;
 use crate::driver::RawContext;
 use crate::error::refuse;
@@ -167,6 +167,42 @@ impl Usage {
     #[inline]
     pub(crate) fn belongs_to(&self, domain: &Arc<Domain>) -> bool {
         Arc::ptr_eq(&self.domain, domain)
+    }
+
+    /// Whether all that may still use the memory is earlier on `queue`, which is in order.
+    pub(crate) fn is_only_used_by(&self, queue: &Queue) -> bool {
+        self.ready.load(Ordering::Acquire) & u64::from(queue.lane.ticket) << 32 != 0
+    }
+
+    pub(crate) fn is_mapped(&self) -> bool {
+        lock(&self.history).maps > 0
+    }
+
+    /// Whether every use so far is over. Only for memory that no command is being submitted on.
+    pub(crate) fn is_finished(&self) -> bool {
+        self.close()
+            .is_ok_and(|users| users.iter().all(User::is_finished))
+    }
+
+    /// Waits for every use so far. Only for memory that no command is being submitted on.
+    pub(crate) fn wait(&self) {
+        for user in self.close().into_iter().flatten() {
+            // A use that failed is over too.
+            let _ = user.event().and_then(|event| event.wait());
+        }
+    }
+
+    /// Replaces each queue among the users with a marker, which leaves out its later commands.
+    fn close(&self) -> Result<Vec<User>> {
+        let history = &mut *lock(&self.history);
+        self.ready.store(0, Ordering::Release);
+        let users = history.writer.iter_mut().chain(&mut history.readers);
+        users
+            .map(|user| {
+                *user = User::Command(user.event()?);
+                Ok(user.clone())
+            })
+            .collect()
     }
 
     /// Adds to `waits` what a command on `lane` must wait for.

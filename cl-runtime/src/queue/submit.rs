@@ -29,6 +29,19 @@ pub(crate) struct Command {
     pub(crate) wait_list: *const Raw,
     /// Where the command's event goes; null if none is wanted.
     pub(crate) event: *mut Raw,
+    /// Where the event of its first part goes, if it has several and an event is wanted.
+    pub(crate) first_event: *mut Raw,
+}
+
+impl Command {
+    /// Waits for nothing, does not block and has no event.
+    pub(crate) const ALONE: Self = Self {
+        blocking: sys::CL_FALSE,
+        wait_count: 0,
+        wait_list: ptr::null(),
+        event: ptr::null_mut(),
+        first_event: ptr::null_mut(),
+    };
 }
 
 /// `enqueue!(command, clEnqueueX(..))`: the call without its wait list and event.
@@ -67,9 +80,7 @@ impl Queue {
             let blocking = (completion == Completion::Blocking).into();
             enqueue(Command {
                 blocking,
-                wait_count: 0,
-                wait_list: ptr::null(),
-                event: ptr::null_mut(),
+                ..Command::ALONE
             })?;
             return Ok(None);
         }
@@ -104,8 +115,9 @@ impl Queue {
             recorded = false;
         }
         let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
-        let mut raw = ptr::null_mut();
+        let (mut raw, mut first) = (ptr::null_mut(), ptr::null_mut());
         enqueue(Command {
+            first_event: &raw mut first,
             blocking: blocking.into(),
             wait_count: wait_list.len() as u32,
             wait_list: if wait_list.is_empty() {
@@ -121,6 +133,10 @@ impl Queue {
         })?;
         // SAFETY: a command that succeeds stores a new event of this queue, if anything.
         let event = (!raw.is_null()).then(|| unsafe { Event::of_command(lane, raw) });
+        if let Some(event) = event.as_ref().filter(|_| !first.is_null()) {
+            // SAFETY: as for `raw`.
+            event.begin_with(unsafe { Event::of_command(lane, first) });
+        }
         if event.is_none() && (needs_event || lane.out_of_order) {
             self.finish()?;
             return Err(no_event());

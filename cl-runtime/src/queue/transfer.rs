@@ -4,30 +4,57 @@ use bytemuck::Pod;
 
 use super::Queue;
 use super::order::Access;
-use super::submit::{Completion, enqueue};
+use super::staging::Host;
+use super::submit::{Command, Completion, enqueue};
 use crate::buffer::{Allocation, Region, byte_size, zeroed_vec};
 use crate::error::refuse;
+use crate::pool::reclaiming;
 use crate::{Buffer, Result, Slice};
 
+/// A smaller upload is copied as its buffer is made, so it need not wait for the queue.
+const SMALL_UPLOAD: usize = 64 << 10;
+
 impl Queue {
-    /// A new buffer that holds a copy of `data`.
+    /// A new buffer that holds a copy of `data`. It may wait for the queue's earlier commands.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
-        Buffer::create(&self.context, data.len(), |_| {
-            Allocation::copy_of(&self.context, bytemuck::cast_slice(data))
-        })
+        // The queue could be held back by an event that the caller has yet to set.
+        if size_of_val(data) < SMALL_UPLOAD || self.context.raw().had_user_events() {
+            return Buffer::create(&self.context, data.len(), |_| {
+                Allocation::copy_of(&self.context, bytemuck::cast_slice(data))
+            });
+        }
+        self.overwritten(data.len(), |buffer| self.write(buffer, data))
     }
 
     /// A new buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        if self.context.raw().had_user_events() {
-            // A failed user event could cancel a fill, and leave the memory as it was found.
-            Allocation::check_size(&self.context, byte_size::<T>(len)?)?;
-            return self.upload(&zeroed_vec(len)?);
+        // A failed user event could cancel a fill, and leave the memory as it was found.
+        let fill_is_certain = || !self.context.raw().had_user_events();
+        if fill_is_certain() {
+            let buffer = self.overwritten(len, |buffer| self.fill(buffer, T::zeroed()))?;
+            // Another thread may have made the first user event meanwhile.
+            if fill_is_certain() {
+                return Ok(buffer);
+            }
         }
-        let mut buffer = Buffer::create(&self.context, len, |bytes| {
-            Allocation::uninitialized(&self.context, bytes)
+        Allocation::check_size(&self.context, byte_size::<T>(len)?)?;
+        self.upload(&zeroed_vec(len)?)
+    }
+
+    /// A buffer from the pool. `overwrite` must replace all of its contents, on this queue.
+    fn overwritten<T: Pod>(
+        &self,
+        len: usize,
+        overwrite: impl Fn(&mut Slice<T>) -> Result<()>,
+    ) -> Result<Buffer<T>> {
+        let take = |bytes| self.context.pool().take(self, bytes);
+        let mut buffer = Buffer::create(&self.context, len, take)?;
+        // Some drivers allocate a buffer only when a command first uses it.
+        reclaiming(|| overwrite(&mut buffer)).inspect_err(|_| {
+            if let Some(region) = buffer.region() {
+                region.root().keep_from_pool();
+            }
         })?;
-        self.fill(&mut buffer, T::zeroed())?;
         Ok(buffer)
     }
 
@@ -41,63 +68,93 @@ impl Queue {
     /// Copies `data` into `target`, which must be as long. `data` is free again on return.
     pub fn write<T: Pod>(&self, target: &mut Slice<T>, data: &[T]) -> Result<()> {
         same_length("write", data.len(), target.len())?;
-        let Some(region) = target.region() else {
-            return Ok(());
-        };
-        self.submit(
-            [region.touch(Access::Write)],
-            Completion::Blocking,
-            |command| {
-                let (memory, host) = (region.root().raw(), data.as_ptr().cast());
-                // SAFETY: the region lies within its allocation and is as long as `data`. The write
-                // blocks, so the driver is done with `data` before the borrow ends.
-                unsafe {
-                    enqueue!(
-                        command,
-                        clEnqueueWriteBuffer(
-                            self.as_raw(),
-                            memory,
-                            command.blocking,
-                            region.offset(),
-                            region.bytes(),
-                            host
-                        )
-                    )
-                }
-            },
-        )?;
-        Ok(())
+        match target.region() {
+            Some(region) => reclaiming(|| self.write_region(region, bytemuck::cast_slice(data))),
+            None => Ok(()),
+        }
     }
 
     /// Copies `source` into `out`, which must be as long, once the commands that write it are done.
     pub fn read<T: Pod>(&self, source: &Slice<T>, out: &mut [T]) -> Result<()> {
         same_length("read", source.len(), out.len())?;
-        let Some(region) = source.region() else {
-            return Ok(());
-        };
-        self.submit(
-            [region.touch(Access::Read)],
-            Completion::Blocking,
-            |command| {
-                let (memory, host) = (region.root().raw(), out.as_mut_ptr().cast());
-                // SAFETY: the region lies within its allocation and is as long as `out`, which is borrowed
-                // exclusively until the blocking read is done. `T: Pod` makes any bit pattern valid.
-                unsafe {
-                    enqueue!(
-                        command,
-                        clEnqueueReadBuffer(
-                            self.as_raw(),
-                            memory,
-                            command.blocking,
-                            region.offset(),
-                            region.bytes(),
-                            host
-                        )
-                    )
-                }
-            },
-        )?;
+        match source.region() {
+            Some(region) => reclaiming(|| self.read_region(region, bytemuck::cast_slice_mut(out))),
+            None => Ok(()),
+        }
+    }
+
+    /// `data` must be as long as `region`.
+    fn write_region(&self, region: &Region, data: &[u8]) -> Result<()> {
+        if !self.staged(region, Host::Source(data))? {
+            // SAFETY: the write blocks, so the driver is done with `data` before the borrow ends.
+            let write = |command| unsafe { self.enqueue_write(command, region, 0, data) };
+            self.submit([region.touch(Access::Write)], Completion::Blocking, write)?;
+        }
         Ok(())
+    }
+
+    /// `out` must be as long as `region`.
+    fn read_region(&self, region: &Region, out: &mut [u8]) -> Result<()> {
+        if !self.staged(region, Host::Target(out))? {
+            // SAFETY: the read blocks, so the driver is done with `out` before the borrow ends.
+            let read = |command| unsafe { self.enqueue_read(command, region, 0, out) };
+            self.submit([region.touch(Access::Read)], Completion::Blocking, read)?;
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// `data` must fit in `region` from byte `at` on, and stay as it is until the command ends.
+    pub(super) unsafe fn enqueue_write(
+        &self,
+        command: Command,
+        region: &Region,
+        at: usize,
+        data: &[u8],
+    ) -> Result<()> {
+        let (memory, offset) = (region.root().raw(), region.offset() + at);
+        // SAFETY: a region lies within its live allocation, and the caller vouches for `data`.
+        unsafe {
+            enqueue!(
+                command,
+                clEnqueueWriteBuffer(
+                    self.as_raw(),
+                    memory,
+                    command.blocking,
+                    offset,
+                    data.len(),
+                    data.as_ptr().cast()
+                )
+            )
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `out` must fit in `region` from byte `at` on, and be left alone until the command ends.
+    pub(super) unsafe fn enqueue_read(
+        &self,
+        command: Command,
+        region: &Region,
+        at: usize,
+        out: &mut [u8],
+    ) -> Result<()> {
+        let (memory, offset) = (region.root().raw(), region.offset() + at);
+        // SAFETY: a region lies within its live allocation, and the caller vouches for `out`.
+        unsafe {
+            enqueue!(
+                command,
+                clEnqueueReadBuffer(
+                    self.as_raw(),
+                    memory,
+                    command.blocking,
+                    offset,
+                    out.len(),
+                    out.as_mut_ptr().cast()
+                )
+            )
+        }
     }
 
     /// Copies `source` into `target`, which must be as long, on the device. It does not block.

@@ -1,0 +1,156 @@
+//! Keeps the memory of dropped buffers for the next ones of the same size.
+//!
+//! Invariant: memory leaves the pool only for a queue that need not wait for its former users, so
+//! reuse never ties one queue to another. Whoever takes it overwrites all of it.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::Mutex;
+
+use crate::buffer::Allocation;
+use crate::sync::lock;
+use crate::{Context, Device, ErrorKind, Queue, Result};
+
+/// The default limit is an eighth of the smallest device's memory, and no more than this.
+const LARGEST_DEFAULT: u64 = 1 << 30;
+
+/// The most allocations kept, which bounds the time of a search.
+const CAPACITY: usize = 128;
+
+/// The most allocations of other queues that one search asks the driver about.
+const PROBES: usize = 4;
+
+pub(crate) struct Pool(Mutex<Idle>);
+
+struct Idle {
+    /// The oldest first.
+    allocations: VecDeque<Allocation>,
+    bytes: usize,
+    limit: usize,
+}
+
+impl Pool {
+    pub(crate) fn new(devices: &[Device]) -> Self {
+        let shares = devices.iter().map(|device| device.global_memory() / 8);
+        Self(Mutex::new(Idle {
+            allocations: VecDeque::new(),
+            bytes: 0,
+            limit: shares.fold(LARGEST_DEFAULT, u64::min) as usize,
+        }))
+    }
+
+    /// Memory that holds anything, and returns here when its buffer is dropped. It must be written
+    /// in full, on `queue`, before a user can reach it.
+    pub(crate) fn take(&self, queue: &Queue, bytes: usize) -> Result<Allocation> {
+        match self.find(queue, bytes) {
+            Some(allocation) => Ok(allocation),
+            None => Ok(Allocation::uninitialized(queue.context(), bytes)?.for_pool()),
+        }
+    }
+
+    fn find(&self, queue: &Queue, bytes: usize) -> Option<Allocation> {
+        let mut idle = lock(&self.0);
+        let fitting = idle.allocations.iter().enumerate();
+        let fitting = fitting.filter(|(_, allocation)| allocation.bytes() == bytes);
+        // The newest is the likeliest to be in a cache, and the oldest to be finished with.
+        let (index, _) = (fitting.clone())
+            .rfind(|(_, allocation)| allocation.usage().is_only_used_by(queue))
+            .or_else(|| {
+                let mut oldest = fitting.take(PROBES);
+                oldest.find(|(_, allocation)| allocation.usage().is_finished())
+            })?;
+        idle.bytes -= bytes;
+        idle.allocations.remove(index)
+    }
+
+    /// Keeps `allocation` if it came from [`take`](Self::take) and nothing else can reach it.
+    pub(crate) fn give(&self, allocation: Allocation) {
+        // A user event can hold back or cancel the command that would overwrite it.
+        if !allocation.is_reusable() || allocation.handle().context().had_user_events() {
+            return;
+        }
+        let mut idle = lock(&self.0);
+        if allocation.bytes() <= idle.limit {
+            idle.bytes += allocation.bytes();
+            idle.allocations.push_back(allocation);
+            let evicted = idle.evict();
+            // Releasing may wait for the device.
+            drop(idle);
+            drop(evicted);
+        }
+    }
+
+    fn drain(&self) -> VecDeque<Allocation> {
+        let mut idle = lock(&self.0);
+        idle.bytes = 0;
+        mem::take(&mut idle.allocations)
+    }
+}
+
+impl Idle {
+    /// Removes the oldest until the rest are within bounds.
+    fn evict(&mut self) -> Vec<Allocation> {
+        let mut evicted = Vec::new();
+        while (self.bytes > self.limit || self.allocations.len() > CAPACITY)
+            && let Some(oldest) = self.allocations.pop_front()
+        {
+            self.bytes -= oldest.bytes();
+            evicted.push(oldest);
+        }
+        evicted
+    }
+}
+
+/// Runs `allocate`, and once more if it runs out of memory and emptying the pools frees some.
+pub(crate) fn reclaiming<T>(mut allocate: impl FnMut() -> Result<T>) -> Result<T> {
+    match allocate() {
+        Err(error) if reclaim_after(&error) => allocate(),
+        result => result,
+    }
+}
+
+/// Empties every context's pool if `error` may mean that memory is short. Says if that freed any.
+#[cold]
+pub(crate) fn reclaim_after(error: &crate::Error) -> bool {
+    if error.kind() != ErrorKind::OutOfMemory && !error.is(opencl_sys::CL_OUT_OF_RESOURCES) {
+        return false;
+    }
+    let mut freed = false;
+    for context in Context::all_live() {
+        for allocation in context.pool().drain() {
+            // A driver frees memory only when its commands are done. Behind a user event, they may
+            // never be.
+            if !context.raw().had_user_events() {
+                allocation.usage().wait();
+            }
+            freed = true;
+        }
+    }
+    freed
+}
+
+impl Context {
+    /// The bytes of device memory that dropped buffers have left for reuse.
+    ///
+    /// [`Queue::zeros`] and [`Queue::upload`] reuse memory of the same size. It is released with the
+    /// context, and whenever this crate would otherwise run out of memory.
+    pub fn pooled_bytes(&self) -> usize {
+        lock(&self.pool().0).bytes
+    }
+
+    /// Sets the most bytes to keep for reuse, and releases what is over. 0 turns the pool off.
+    ///
+    /// The default is an eighth of the device's memory, up to 1 GiB.
+    pub fn set_pool_limit(&self, bytes: usize) {
+        let mut idle = lock(&self.pool().0);
+        idle.limit = bytes;
+        let evicted = idle.evict();
+        drop(idle);
+        drop(evicted);
+    }
+
+    /// Releases the memory that is kept for reuse, to make room for another library or process.
+    pub fn empty_pool(&self) {
+        drop(self.pool().drain());
+    }
+}

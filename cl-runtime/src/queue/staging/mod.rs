@@ -1,0 +1,301 @@
+//! Moves large transfers through pinned memory.
+//!
+//! A device with its own memory reaches only pinned host memory, so its driver copies anything else
+//! there first, on one thread. Here several threads each copy pieces through their own chunks.
+//!
+//! Invariant: the driver never sees the caller's memory, and every thread is done with it when a
+//! transfer returns. Chunks that a failed command may still be using are never used again.
+
+mod chunks;
+mod crew;
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
+use std::{iter, mem, thread};
+
+use chunks::{CHUNK, Chunks};
+use crew::Crew;
+
+use super::Queue;
+use super::order::Access;
+use super::submit::{Command, Completion};
+use crate::buffer::Region;
+use crate::sync::lock;
+use crate::{Context, Error, Event, Result};
+
+/// Smaller transfers are left to the driver.
+const THRESHOLD: usize = 4 << 20;
+
+/// The least bytes that are worth waking one more thread for.
+const PER_THREAD: usize = 1 << 20;
+
+/// More threads than this do not move more.
+const DEFAULT_THREADS: usize = 8;
+
+const MOST_THREADS: usize = 64;
+
+/// Stands for a number of threads that the user has not chosen.
+const AUTOMATIC: usize = usize::MAX;
+
+/// A context's threads and pinned memory for transfers, made when they are first needed.
+pub(crate) struct Staging {
+    threads: AtomicUsize,
+    /// Held for the length of a transfer.
+    stage: Mutex<Stage>,
+    /// The start and end of each live `PinnedBuffer`, which needs no staging.
+    pinned: Mutex<BTreeMap<usize, usize>>,
+}
+
+#[derive(Default)]
+struct Stage {
+    crew: Crew,
+    /// One for each thread.
+    chunks: Vec<Mutex<Chunks>>,
+}
+
+/// The host's side of a transfer.
+pub(super) enum Host<'a> {
+    Source(&'a [u8]),
+    Target(&'a mut [u8]),
+}
+
+impl Staging {
+    pub(crate) fn new() -> Self {
+        Self {
+            threads: AtomicUsize::new(AUTOMATIC),
+            stage: Mutex::default(),
+            pinned: Mutex::default(),
+        }
+    }
+
+    /// Notes that `memory` is pinned, until [`forget_pinned`](Self::forget_pinned).
+    pub(crate) fn note_pinned(&self, memory: &[u8]) {
+        let range = memory.as_ptr_range();
+        lock(&self.pinned).insert(range.start.addr(), range.end.addr());
+    }
+
+    pub(crate) fn forget_pinned(&self, memory: &[u8]) {
+        lock(&self.pinned).remove(&memory.as_ptr().addr());
+    }
+
+    fn is_pinned(&self, memory: &[u8]) -> bool {
+        let start = memory.as_ptr().addr();
+        let pinned = lock(&self.pinned);
+        let before = pinned.range(..=start).next_back();
+        before.is_some_and(|(_, &end)| start < end)
+    }
+
+    /// How many threads should stage `memory` for `queue`; 0 to leave it to the driver.
+    fn threads_for(&self, queue: &Queue, memory: &[u8]) -> usize {
+        static CORES: OnceLock<usize> = OnceLock::new();
+        let device = queue.device();
+        let most = match self.threads.load(Ordering::Relaxed) {
+            AUTOMATIC if device.shares_host_memory() => 0,
+            AUTOMATIC => DEFAULT_THREADS.min(
+                *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get)),
+            ),
+            chosen => chosen,
+        };
+        if most == 0 || self.is_pinned(memory) {
+            0
+        } else if device.platform().name() == "Oclgrind" {
+            // It is not thread-safe.
+            1
+        } else {
+            most.min(memory.len() / PER_THREAD)
+        }
+    }
+}
+
+impl Queue {
+    /// Moves all of `region` to or from `host`, which must be as long, and blocks until that is
+    /// done. Returns `false`, having done nothing, where the driver should do it alone.
+    #[inline]
+    pub(super) fn staged(&self, region: &Region, host: Host<'_>) -> Result<bool> {
+        if region.bytes() < THRESHOLD {
+            return Ok(false);
+        }
+        self.stage(region, host)
+    }
+
+    fn stage(&self, region: &Region, host: Host<'_>) -> Result<bool> {
+        let staging = self.context.staging();
+        let (threads, access) = match &host {
+            Host::Source(data) => (staging.threads_for(self, data), Access::Write),
+            Host::Target(out) => (staging.threads_for(self, out), Access::Read),
+        };
+        if threads == 0 {
+            return Ok(false);
+        }
+        // The transfer that holds the stage may be waiting for a long kernel on another queue.
+        let Ok(mut stage) = staging.stage.try_lock() else {
+            return Ok(false);
+        };
+        while stage.chunks.len() < threads {
+            match Chunks::new(self) {
+                Ok(chunks) => stage.chunks.push(Mutex::new(chunks)),
+                Err(error) => {
+                    tracing::debug!(%error, "a transfer goes without pinned memory");
+                    return Ok(false);
+                }
+            }
+        }
+        self.submit([region.touch(access)], Completion::Blocking, |command| {
+            let transfer = Transfer {
+                queue: self,
+                region,
+                command,
+                // Each thread gets a few pieces, so that its copies overlap the device's.
+                piece: (region.bytes() / (4 * threads))
+                    .next_power_of_two()
+                    .min(CHUNK),
+                progress: Mutex::default(),
+            };
+            transfer.run(&mut stage, threads, host)
+        })?;
+        Ok(true)
+    }
+}
+
+/// One staged transfer, as its threads share it.
+struct Transfer<'a> {
+    queue: &'a Queue,
+    region: &'a Region,
+    command: Command,
+    /// The size of each piece but the last.
+    piece: usize,
+    progress: Mutex<Progress>,
+}
+
+// SAFETY: the threads only read the command's wait list, which outlives the transfer.
+unsafe impl Sync for Transfer<'_> {}
+
+#[derive(Default)]
+struct Progress {
+    first: Option<Event>,
+    last: Option<Event>,
+    error: Option<Error>,
+}
+
+impl Transfer<'_> {
+    fn run(&self, stage: &mut Stage, threads: usize, host: Host<'_>) -> Result<()> {
+        let Stage { crew, chunks } = stage;
+        let offsets = (0..).step_by(self.piece);
+        match host {
+            Host::Source(data) => {
+                let pieces = Mutex::new(data.chunks(self.piece).zip(offsets));
+                crew.run(threads, &|index| {
+                    self.note(self.send(&mut lock(&chunks[index]), self.share(&pieces)));
+                });
+            }
+            Host::Target(out) => {
+                let pieces = Mutex::new(out.chunks_mut(self.piece).zip(offsets));
+                crew.run(threads, &|index| {
+                    self.note(self.receive(&mut lock(&chunks[index]), self.share(&pieces)));
+                });
+            }
+        }
+        let progress = mem::take(&mut *lock(&self.progress));
+        if let Some(error) = progress.error {
+            // Pieces may still be on their way, and no later command knows to wait for them.
+            match self.queue.finish() {
+                Ok(()) => chunks.clear(),
+                Err(_) => mem::forget(mem::take(chunks)),
+            }
+            return Err(error);
+        }
+        match (&progress.first, &progress.last) {
+            // SAFETY: a transfer lives within the call to which `submit` gave the command.
+            (Some(first), Some(last)) => unsafe { self.command.span(first, last) },
+            _ => Ok(()),
+        }
+    }
+
+    /// The pieces that this thread gets to first, until any thread fails.
+    fn share<I: Iterator>(&self, pieces: &Mutex<I>) -> impl Iterator<Item = I::Item> {
+        iter::from_fn(|| {
+            let failed = lock(&self.progress).error.is_some();
+            lock(pieces).next().filter(|_| !failed)
+        })
+    }
+
+    fn note(&self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            lock(&self.progress).error.get_or_insert(error);
+        }
+    }
+
+    fn send<'h>(
+        &self,
+        chunks: &mut Chunks,
+        pieces: impl Iterator<Item = (&'h [u8], usize)>,
+    ) -> Result<()> {
+        let mut writes: [Option<Event>; 2] = [None, None];
+        for (turn, (piece, offset)) in pieces.enumerate() {
+            writes[turn % 2].iter().try_for_each(Event::wait)?;
+            // SAFETY: the last write from this chunk is done.
+            let chunk = unsafe { &mut chunks.get(turn)[..piece.len()] };
+            chunk.copy_from_slice(piece);
+            // SAFETY: the piece lies within the region. The chunk is left alone until the write is
+            // done, or never used again.
+            writes[turn % 2] = Some(self.start(|command| unsafe {
+                (self.queue).enqueue_write(command, self.region, offset, chunk)
+            })?);
+        }
+        writes.iter().flatten().try_for_each(Event::wait)
+    }
+
+    fn receive<'h>(
+        &self,
+        chunks: &mut Chunks,
+        mut pieces: impl Iterator<Item = (&'h mut [u8], usize)>,
+    ) -> Result<()> {
+        let mut request = |chunks: &mut Chunks, turn| -> Result<_> {
+            let Some((piece, offset)) = pieces.next() else {
+                return Ok(None);
+            };
+            // SAFETY: the read before last, which used this chunk, is done. The piece lies within
+            // the region. The chunk is left alone until this read is done, or never used again.
+            let read = self.start(|command| unsafe {
+                let chunk = &mut chunks.get(turn)[..piece.len()];
+                (self.queue).enqueue_read(command, self.region, offset, chunk)
+            })?;
+            Ok(Some((read, piece)))
+        };
+        let mut turn = 0;
+        let mut coming = request(chunks, turn)?;
+        while let Some((read, piece)) = coming {
+            coming = request(chunks, turn + 1)?;
+            read.wait()?;
+            // SAFETY: the read into this chunk is done.
+            piece.copy_from_slice(unsafe { &chunks.get(turn)[..piece.len()] });
+            turn += 1;
+        }
+        Ok(())
+    }
+
+    /// Enqueues one piece and sends it on its way.
+    fn start(&self, enqueue: impl FnOnce(Command) -> Result<()>) -> Result<Event> {
+        // Under the lock, the order of the events is that of the commands.
+        let mut progress = lock(&self.progress);
+        let event = self.queue.part(self.command, enqueue)?;
+        progress.first.get_or_insert_with(|| event.clone());
+        progress.last = Some(event.clone());
+        drop(progress);
+        self.queue.flush()?;
+        Ok(event)
+    }
+}
+
+impl Context {
+    /// Sets how many threads, at most 64, copy a large transfer through pinned memory. 0 leaves
+    /// all transfers to the driver.
+    ///
+    /// The default is one per core up to 8, or 0 for a device that shares the host's memory. Each
+    /// thread and its 4 MiB are made when first needed, and released with the context.
+    pub fn set_transfer_threads(&self, threads: usize) {
+        (self.staging().threads).store(threads.min(MOST_THREADS), Ordering::Relaxed);
+    }
+}
