@@ -12,6 +12,7 @@ mod error;
 mod event;
 mod generated;
 mod image;
+mod interop;
 mod kernel;
 mod launch;
 mod pipe;
