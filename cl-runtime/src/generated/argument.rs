@@ -3,7 +3,10 @@
 use bytemuck::Pod;
 
 use crate::launch::Arg;
-use crate::{Local, Slice};
+use crate::{
+    Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d, Local, Pipe, Sampler,
+    Slice,
+};
 
 /// An argument that lives for `'a`.
 pub trait Argument<'a> {
@@ -30,12 +33,7 @@ pub struct Holder<'a, 'b> {
     pub(super) used: &'b mut usize,
 }
 
-impl<'a> Holder<'a, '_> {
-    #[inline]
-    fn borrow(self, arg: Arg<'a>) {
-        *self.slot = Slot::Borrowed(arg);
-    }
-
+impl Holder<'_, '_> {
     /// A slot's values are all of one type, so a replacement fits where the first one went.
     #[inline]
     fn copy(self, value: &[u8]) {
@@ -60,23 +58,33 @@ impl<'a, T: Pod> Argument<'a> for T {
     }
 }
 
-impl<'a, T: Pod> Argument<'a> for &'a Slice<T> {
-    #[inline]
-    fn give(self, holder: Holder<'a, '_>) {
-        holder.borrow(Arg::read(self));
-    }
+macro_rules! borrowed {
+    ($(<$($generic:ident)?> $ty:ty => $arg:ident,)*) => {$(
+        impl<'a, $($generic: Pod)?> Argument<'a> for $ty {
+            #[inline]
+            fn give(self, holder: Holder<'a, '_>) {
+                *holder.slot = Slot::Borrowed(Arg::$arg(self));
+            }
+        }
+    )*};
 }
 
-impl<'a, T: Pod> Argument<'a> for &'a mut Slice<T> {
-    #[inline]
-    fn give(self, holder: Holder<'a, '_>) {
-        holder.borrow(Arg::write(self));
-    }
-}
-
-impl<'a, T: Pod> Argument<'a> for Local<T> {
-    #[inline]
-    fn give(self, holder: Holder<'a, '_>) {
-        holder.borrow(Arg::local(self));
-    }
+borrowed! {
+    <T> &'a Slice<T> => read,
+    <T> &'a mut Slice<T> => write,
+    <T> Local<T> => local,
+    <T> &'a mut Pipe<T> => pipe,
+    <> &'a Sampler => sampler,
+    <> &'a Image1d => image_read,
+    <> &'a mut Image1d => image_write,
+    <> &'a Image1dArray => image_read,
+    <> &'a mut Image1dArray => image_write,
+    <> &'a Image1dBuffer => image_read,
+    <> &'a mut Image1dBuffer => image_write,
+    <> &'a Image2d => image_read,
+    <> &'a mut Image2d => image_write,
+    <> &'a Image2dArray => image_read,
+    <> &'a mut Image2dArray => image_write,
+    <> &'a Image3d => image_read,
+    <> &'a mut Image3d => image_write,
 }
