@@ -3,7 +3,10 @@
 //! Names are resolved, but nothing is typed. Nodes live in the unit: index it with an [`ExprId`].
 //! Invariant: no tree is deeper than [`EXPRESSION_DEPTH`](crate::limits::EXPRESSION_DEPTH).
 
-use crate::{EnumeratorId, FunctionId, Origin, Scalar, Span, Symbol, Type, TypedefId, VariableId};
+use crate::{
+    EnumeratorId, FunctionId, Origin, Punct, Scalar, Span, Symbol, TokenKind, Type, TypedefId,
+    VariableId,
+};
 
 /// The index of an [`Expr`] in a [`Unit`](crate::Unit).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,6 +64,41 @@ pub enum ExprKind {
     OfExpr(Query, ExprId),
     /// `__builtin_offsetof(T, a.b[1])`
     OffsetOf(Type, Vec<Designator>),
+}
+
+impl ExprKind {
+    /// Calls `visit` with each expression directly within this one, from left to right.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(ExprId)) {
+        use ExprKind::*;
+        let indices = |path: &[Designator], visit: &mut dyn FnMut(ExprId)| {
+            for step in path {
+                if let Designator::Index(index) = *step {
+                    visit(index);
+                }
+            }
+        };
+        match *self {
+            Int(..) | Float(..) | String(_) | Name(..) | OfType(..) => {}
+            Unary(_, a) | Member(a, _) | Cast(_, a) | Compound(_, a) | OfExpr(_, a) => visit(a),
+            Binary(_, a, b) | Assign(_, a, b) | Comma(a, b) | Index(a, b) => {
+                visit(a);
+                visit(b);
+            }
+            Conditional(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Call(callee, ref arguments) => {
+                visit(callee);
+                arguments.iter().copied().for_each(visit);
+            }
+            Vector(_, ref parts) => parts.iter().copied().for_each(visit),
+            List(ref items) => {
+                for item in items {
+                    indices(&item.designators, &mut visit);
+                    visit(item.value);
+                }
+            }
+            OffsetOf(_, ref path) => indices(path, &mut visit),
+        }
+    }
 }
 
 /// What a name means.
@@ -159,6 +197,36 @@ pub enum BinaryOp {
     Or,
 }
 
+impl BinaryOp {
+    /// The operator that a token is, and how tightly it binds.
+    pub(crate) fn of(kind: TokenKind) -> Option<(BinaryOp, u8)> {
+        let TokenKind::Punct(punct) = kind else {
+            return None;
+        };
+        Some(match punct {
+            Punct::Star => (BinaryOp::Mul, 10),
+            Punct::Slash => (BinaryOp::Div, 10),
+            Punct::Percent => (BinaryOp::Rem, 10),
+            Punct::Plus => (BinaryOp::Add, 9),
+            Punct::Minus => (BinaryOp::Sub, 9),
+            Punct::Shl => (BinaryOp::Shl, 8),
+            Punct::Shr => (BinaryOp::Shr, 8),
+            Punct::Lt => (BinaryOp::Lt, 7),
+            Punct::Gt => (BinaryOp::Gt, 7),
+            Punct::Le => (BinaryOp::Le, 7),
+            Punct::Ge => (BinaryOp::Ge, 7),
+            Punct::EqEq => (BinaryOp::Eq, 6),
+            Punct::Ne => (BinaryOp::Ne, 6),
+            Punct::Amp => (BinaryOp::BitAnd, 5),
+            Punct::Caret => (BinaryOp::BitXor, 4),
+            Punct::Pipe => (BinaryOp::BitOr, 3),
+            Punct::AmpAmp => (BinaryOp::And, 2),
+            Punct::PipePipe => (BinaryOp::Or, 1),
+            _ => return None,
+        })
+    }
+}
+
 /// The value of a constant expression.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Value {
@@ -177,4 +245,13 @@ pub enum Number {
     Int(i128),
     /// A floating number, which may be infinite or NaN.
     Float(f64),
+}
+
+impl std::fmt::Display for Number {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Number::Int(value) => write!(f, "{value}"),
+            Number::Float(value) => write!(f, "{value:?}"),
+        }
+    }
 }

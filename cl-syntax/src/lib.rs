@@ -7,19 +7,28 @@
 //! This is an implementation detail of `cl-runtime`, and changes with it.
 
 #![forbid(unsafe_code)]
-#![allow(dead_code, reason = "the parser is on its way")]
 
+mod comment;
+mod decode;
 mod diagnostic;
+mod display;
 mod embed;
+mod evaluate;
 mod expr;
+mod lex;
 pub mod limits;
+mod literal;
 mod options;
+mod parse;
+mod preprocess;
 mod source;
+mod suggest;
 mod symbol;
 pub mod table;
 mod token;
 mod types;
 mod unit;
+mod valid;
 
 pub use diagnostic::{Diagnostic, Label};
 pub use embed::{Check, Embedded, LineRun};
@@ -42,11 +51,20 @@ pub use unit::{
 };
 
 /// Reads `inputs` as one source. Mistakes are in [`Unit::errors`].
-pub fn parse(_inputs: &[Input], options: &Options, _includes: &dyn Includes) -> Unit {
-    let errors = vec![Diagnostic::new("OpenCL C cannot be parsed yet")];
-    Unit {
-        errors,
+pub fn parse(inputs: &[Input], options: &Options, includes: &dyn Includes) -> Unit {
+    let mut unit = Unit {
         std: options.std,
         ..Unit::default()
+    };
+    match preprocess::preprocess(&mut unit, inputs, options, includes) {
+        Ok(expansions) => {
+            parse::program(&mut unit, expansions);
+            valid::check_kernels(&mut unit);
+        }
+        Err(error) => unit.errors.push(*error),
     }
+    unit
 }
+
+/// A diagnostic is boxed to keep the frames of recursive functions small.
+pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;

@@ -2,6 +2,8 @@
 //!
 //! Each is far above what real files need. Passing one gives an error that names it.
 
+use crate::{Diagnostic, Span};
+
 /// Bytes in one file.
 pub const FILE_BYTES: usize = 8 << 20;
 
@@ -25,3 +27,26 @@ pub const EXPRESSION_DEPTH: usize = 1024;
 
 /// Bytes in one type.
 pub const TYPE_BYTES: u64 = 1 << 40;
+
+/// Parameters of one macro.
+pub const MACRO_PARAMETERS: usize = 1024;
+
+/// Errors that are reported for one source.
+pub const ERRORS: usize = 20;
+
+pub(crate) fn too_deep(what: &str, span: Span) -> Box<Diagnostic> {
+    let message = format!("{what} are nested deeper than the limit of {NESTING}");
+    Diagnostic::new(message)
+        .label(span, "the limit is reached here")
+        .into()
+}
+
+pub(crate) fn too_large(span: Span) -> Box<Diagnostic> {
+    let message = format!(
+        "this type is larger than the limit of {} GiB",
+        TYPE_BYTES >> 30
+    );
+    Diagnostic::new(message)
+        .label(span, "make it smaller")
+        .into()
+}

@@ -45,9 +45,11 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// The language version.
     pub std: Std,
-    /// Macros fixed at compile time, and each generic macro with one of its types. The embedded
-    /// source defines them.
+    /// Macros fixed at compile time. The embedded source defines them.
     pub defines: Vec<Define>,
+    /// Macros that name a type, each with one of its types. The embedded source does not define
+    /// them.
+    pub generics: Vec<Define>,
     /// Macros whose value is chosen at run time, each with the number to read the source with.
     /// The embedded source does not define them.
     pub params: Vec<Define>,

@@ -120,9 +120,17 @@ impl Sources {
         let first_column = if index == 0 { file.origin.1 } else { 1 };
         Location {
             file: &file.name,
-            line: file.origin.0.saturating_add(index),
+            line: self.line(span),
             column: first_column.saturating_add(file.before(span).chars().count() as u32),
         }
+    }
+
+    /// The line on which `span` starts.
+    pub(crate) fn line(&self, span: Span) -> u32 {
+        let file = self.file(span);
+        file.origin
+            .0
+            .saturating_add(file.line_index(span.start) as u32)
     }
 
     /// The offset at which the next file will start.

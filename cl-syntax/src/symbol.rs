@@ -24,7 +24,7 @@ macro_rules! known_symbols {
 known_symbols! {
     EMPTY = "" ZERO = "0" ONE = "1"
 
-    // Reserved words, from `IF` to `ASM__`.
+    // Reserved words, from `IF` to `ASM__`. Those from `TYPEDEF` to `ATTRIBUTE__` start declarations.
     IF = "if" ELSE = "else" FOR = "for" WHILE = "while" DO = "do" SWITCH = "switch" CASE = "case"
     DEFAULT = "default" BREAK = "break" CONTINUE = "continue" RETURN = "return" GOTO = "goto"
     SIZEOF = "sizeof" VEC_STEP = "vec_step" ALIGNOF = "_Alignof" ALIGNOF_ = "__alignof"
@@ -52,6 +52,8 @@ known_symbols! {
     // Reserved only in some versions or places.
     GENERIC = "generic" PIPE = "pipe" TYPEOF = "typeof" ASM = "asm"
 
+    ALIGNED = "aligned" PACKED = "packed" REQD_WORK_GROUP_SIZE = "reqd_work_group_size"
+
     DEFINE = "define" UNDEF = "undef" INCLUDE = "include" INCLUDE_NEXT = "include_next"
     IFDEF = "ifdef" IFNDEF = "ifndef" ELIF = "elif" ELIFDEF = "elifdef" ELIFNDEF = "elifndef"
     ENDIF = "endif" ERROR = "error" WARNING = "warning" LINE = "line" PRAGMA = "pragma"
@@ -63,6 +65,10 @@ impl Symbol {
     /// A small number that is unique to the symbol, for indexing tables.
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+
+    pub(crate) fn is_kernel(self) -> bool {
+        matches!(self, kw::KERNEL | kw::KERNEL_)
     }
 
     /// Whether this word is reserved in every version of OpenCL C.

@@ -7,7 +7,7 @@ use crate::{Span, Symbol, Symbols};
 pub struct Token {
     /// What it is.
     pub kind: TokenKind,
-    /// Its spelling. Empty for punctuation, whose kind spells it.
+    /// Its spelling. It may be empty for punctuation, whose kind spells it.
     pub text: Symbol,
     /// Where it is spelled, which may be in a `#define`.
     pub span: Span,
@@ -15,6 +15,8 @@ pub struct Token {
     pub site: Span,
     /// Who decides its value.
     pub origin: Origin,
+    /// The predefined macro or `param` that it is the value of.
+    pub(crate) stands_for: Symbol,
     pub(crate) flags: u8,
 }
 
@@ -66,6 +68,7 @@ impl Token {
             span,
             site: span,
             origin: Origin::Source,
+            stands_for: crate::kw::EMPTY,
             flags: 0,
         }
     }

@@ -171,6 +171,11 @@ pub struct Qualifiers {
 }
 
 impl Qualifiers {
+    /// Whether an object with these qualifiers cannot be written: it is `const` or `constant`.
+    pub fn is_read_only(self) -> bool {
+        self.is_const || matches!(self.space, Some(AddressSpace::Constant))
+    }
+
     /// No qualifier.
     pub const NONE: Qualifiers = Qualifiers {
         is_const: false,
@@ -245,7 +250,7 @@ pub struct Layout {
 }
 
 /// A struct or union.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Record {
     /// Whether it is a union.
     pub is_union: bool,
@@ -265,6 +270,10 @@ pub struct Record {
     pub packed: bool,
     /// Why its definition could not be read.
     pub error: Option<Diagnostic>,
+    /// The index of the `{` of its definition.
+    pub(crate) position: usize,
+    /// How many levels its members nest, counting itself. Zero until its definition starts.
+    pub(crate) depth: usize,
 }
 
 /// A member of a [`Record`].
@@ -283,7 +292,7 @@ pub struct Field {
 }
 
 /// An enum.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Enum {
     /// The name after `enum`.
     pub tag: Option<Symbol>,
@@ -298,6 +307,10 @@ pub struct Enum {
     /// The integer that stores it, once it is defined: as in clang, `uint` unless a value is
     /// negative or too large, or the enum is `packed`.
     pub repr: Option<Scalar>,
+    /// Why its definition could not be read.
+    pub error: Option<Diagnostic>,
+    /// The index of the `{` of its definition.
+    pub(crate) position: usize,
 }
 
 /// A constant of an [`Enum`].
@@ -469,6 +482,22 @@ impl Types {
             name.map(|_| TypeKind::Enum(EnumId(id)))
         });
         records.chain(enums).map(Type::from)
+    }
+
+    /// How many levels `ty` nests.
+    pub(crate) fn depth(&self, mut ty: Type) -> usize {
+        let mut depth = 0;
+        while let TypeKind::Array(inner, _) | TypeKind::Pointer(inner) | TypeKind::Pipe(inner) =
+            ty.kind
+        {
+            (ty, depth) = (self[inner], depth + 1);
+        }
+        depth
+            + if let TypeKind::Record(id) = ty.kind {
+                self[id].depth
+            } else {
+                0
+            }
     }
 
     /// What remains of `ty` without its array dimensions.

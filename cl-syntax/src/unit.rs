@@ -1,7 +1,10 @@
 //! The translation unit: all that the front end learned from one source.
 
+use std::collections::HashMap;
 use std::ops::Index;
 
+use crate::embed::Plan;
+use crate::parse::FileScope;
 use crate::{
     Diagnostic, EnumeratorId, Expr, ExprId, Extent, Param, SignatureId, Sources, Span, Std, Symbol,
     Symbols, Token, TokenRange, Type, Types, Value,
@@ -39,6 +42,16 @@ pub struct Unit {
     /// The declarations that were not understood, and that no kernel's signature needs.
     pub skipped: Vec<Skipped>,
     pub(crate) exprs: Vec<Expr>,
+    /// The values of the names in bodies that stand for `const` variables.
+    pub(crate) local_constants: HashMap<ExprId, Value>,
+    pub(crate) scope: FileScope,
+    pub(crate) plan: Plan,
+    /// Each `#pragma pack`: the token that it comes before, and the alignment that it allows.
+    pub(crate) packs: Vec<(usize, Option<u64>)>,
+    pub(crate) comments: Vec<Span>,
+    /// How much text has been copied out of comments, and out of strings.
+    pub(crate) comment_bytes: usize,
+    pub(crate) string_bytes: usize,
 }
 
 /// The index of a [`Function`] in [`Unit::functions`].
@@ -117,6 +130,8 @@ pub struct Variable {
     pub attributes: Vec<Attribute>,
     /// The whole declaration.
     pub tokens: TokenRange,
+    /// Its value, if it is a number that cannot change.
+    pub value: Option<Value>,
 }
 
 /// A macro without parameters whose expansion is a constant number.
@@ -146,7 +161,7 @@ pub struct Skipped {
 ///
 /// If the driver agrees with the [`assumption`](Self::assumption) of every conditional, it reads
 /// the same tokens as we do, but for those whose [`Origin`](crate::Origin) is not the source.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Conditional {
     /// Its first directive.
     pub span: Span,
@@ -165,7 +180,7 @@ pub struct Conditional {
     /// Whether any arm holds tokens, or a pragma that may change what later code means.
     pub has_code: bool,
     /// Whether an arm that we skipped could do anything at all: it has an `#include` that we
-    /// could not follow or a pragma that changes macros, or this is a `##`.
+    /// could not follow or a pragma that changes macros, or it selects a header's name.
     pub is_opaque: bool,
     /// The identifiers in the code of the arms that we skipped, which those may declare.
     pub skipped_names: Vec<Symbol>,
@@ -199,6 +214,23 @@ pub enum DependencyKind {
 }
 
 impl Unit {
+    /// Adds an error, unless it is the same mistake as an earlier one or there are enough.
+    pub(crate) fn report(&mut self, error: Diagnostic) {
+        let is_repeat = |earlier: &Diagnostic| {
+            earlier.message == error.message
+                && (earlier.labels.first() == error.labels.first()
+                    || error.message.starts_with("unknown type")
+                    || error.message.ends_with("is not defined"))
+        };
+        if !self.has_enough_errors() && !self.errors.iter().any(is_repeat) {
+            self.errors.push(error);
+        }
+    }
+
+    pub(crate) fn has_enough_errors(&self) -> bool {
+        self.errors.len() >= crate::limits::ERRORS
+    }
+
     /// Every declaration and definition of a function called `name`.
     pub fn overloads(&self, name: Symbol) -> impl Iterator<Item = FunctionId> {
         let named = move |(index, function): (usize, &Function)| {

@@ -1,6 +1,13 @@
 //! The text that the driver compiles: the source with its headers inlined, then our checks.
 
-use crate::Unit;
+mod checks;
+mod guards;
+mod text;
+
+use crate::{Span, Symbol, Unit};
+
+/// What every name that we add to the source starts with.
+pub(crate) const PREFIX: &str = "cl_runtime__";
 
 /// A self-contained source for the driver, and how to read its build log.
 ///
@@ -36,6 +43,9 @@ pub struct LineRun {
 pub struct Check {
     /// Its line.
     pub line: u32,
+    /// An identifier that is on its line and on no other check's. A kernel's own prototype
+    /// fails under the kernel's name instead, so only the line tells that one.
+    pub name: String,
     /// The kernel that it protects.
     pub kernel: String,
     /// The parameter that it protects, if it is about one.
@@ -44,9 +54,60 @@ pub struct Check {
     pub message: String,
 }
 
+/// How to put the embedded text together, as the preprocessor found it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    pub(crate) pieces: Vec<Piece>,
+    /// The guards of headers, which must start undefined.
+    pub(crate) guards: Vec<Symbol>,
+    /// Every macro that the source may define.
+    pub(crate) macros: Vec<Symbol>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Piece {
+    /// Text of the source.
+    Text(Span),
+    /// A directive of ours.
+    Line(String),
+    /// The answer to a `__has_include`.
+    Digit(bool),
+    /// The start of the arm that we took of a conditional.
+    Arm(usize),
+    /// An `#error`, unless there are conditionals and the driver takes our arm of each.
+    Require(Vec<usize>, String),
+}
+
 impl Unit {
     /// The text for the driver. The unit must have no errors.
     pub fn embed(&self) -> Embedded {
-        Embedded::default()
+        let checks = checks::write(self);
+        let mut writer = text::write(self, &checks.markers);
+        let source_len = writer.text.len();
+        let first_line = writer.line();
+        writer.text += &checks.text;
+        let placed = checks.checks.into_iter().map(|check| Check {
+            line: first_line + check.line,
+            ..check
+        });
+        Embedded {
+            text: writer.text,
+            source_len,
+            lines: writer.runs,
+            checks: placed.collect(),
+        }
     }
+}
+
+/// The macro that is defined if the driver takes our arm of a conditional.
+fn marker(conditional: usize) -> String {
+    format!("{PREFIX}arm_{conditional}")
+}
+
+/// The terms of an `#if` for the driver taking our arm of all these conditionals.
+fn all_taken<'a>(conditionals: impl IntoIterator<Item = &'a usize>) -> Vec<String> {
+    conditionals
+        .into_iter()
+        .map(|&index| format!("defined({})", marker(index)))
+        .collect()
 }

@@ -1,0 +1,282 @@
+//! Records where the driver might preprocess the source otherwise than we do.
+//!
+//! A test is in doubt if it reads a name that the source did not decide, or a macro that an arm
+//! in doubt defines. Each becomes a [`Conditional`]. Invariant: by induction over the source, a
+//! driver for which every assumption holds takes every arm that we take.
+
+use super::{Preprocessor, predefined};
+use crate::{
+    Conditional, Dependency, DependencyKind, Origin, Result, Span, Symbol, Token, TokenKind,
+    TokenRange, kw, literal,
+};
+
+/// The outcome of one directive's test.
+#[derive(Default)]
+pub(super) struct Test {
+    pub(super) holds: bool,
+    /// The test with the source's macros replaced, and all other names left in.
+    pub(super) text: String,
+    pub(super) depends: Vec<Dependency>,
+    /// Whether it reads a value, such as `__LINE__`, that the driver cannot be asked about.
+    pub(super) is_unverifiable: bool,
+}
+
+impl Preprocessor<'_> {
+    /// Notes that `test` reads a name that the source did not decide.
+    pub(super) fn depend(&self, test: &mut Test, name: Symbol, origin: Origin, defined: bool) {
+        let kind = match origin {
+            Origin::Param(index) => DependencyKind::Param(index),
+            _ => predefined::kind(&self.unit[name]),
+        };
+        test.depends.push(Dependency {
+            name,
+            kind,
+            defined,
+        });
+    }
+
+    /// Adds `token` to the text of `test`, under its macro's name if its value is not ours.
+    pub(super) fn quote(&self, token: &Token, test: &mut Test) {
+        if token.origin == Origin::Source {
+            test.text.push_str(self.spelling(token));
+        } else if token.stands_for == kw::EMPTY {
+            test.is_unverifiable = true;
+        } else {
+            test.text.push_str(&self.unit[token.stands_for]);
+            self.depend(test, token.stands_for, token.origin, true);
+        }
+    }
+
+    /// Notes that the meaning of `name` was looked up.
+    pub(super) fn consult(&mut self, name: &Token) -> Result<()> {
+        let Some(slot) = self.state.macros.get(name.text) else {
+            return Ok(());
+        };
+        self.state.consulted.extend(&slot.doubts);
+        self.spend(slot.doubts.len(), name)
+    }
+
+    /// Charges the macros consulted for the next token to their conditionals.
+    pub(super) fn record_uses(&mut self) {
+        let start = self.unit.tokens.len();
+        for index in self.state.consulted.drain(..) {
+            let uses = &mut self.unit.conditionals[index].uses;
+            if uses.last().is_none_or(|last| last.start != start) {
+                uses.push(TokenRange {
+                    start,
+                    end: start + 1,
+                });
+            }
+        }
+    }
+
+    /// Notes that the current arm, taken or not, defines or undefines `name`.
+    pub(super) fn doubt_macro(&mut self, name: &Token) -> Result<()> {
+        self.unit.plan.macros.push(name.text);
+        let open: Vec<usize> = self
+            .state
+            .groups
+            .iter()
+            .filter_map(|group| group.record)
+            .collect();
+        let doubts = &mut self
+            .state
+            .macros
+            .slot(name.text)
+            .get_or_insert_default()
+            .doubts;
+        if open.is_empty() {
+            doubts.clear();
+        }
+        for &index in &open {
+            if doubts.last().is_none_or(|&last| last < index) {
+                doubts.push(index);
+            }
+            self.unit.conditionals[index].macros.push(name.text);
+        }
+        self.spend(open.len(), name)
+    }
+
+    /// Notes a token of code in an arm that we skip.
+    pub(super) fn skip(&mut self, token: &Token) {
+        if !self.is_live() {
+            return;
+        }
+        self.state.code += 1;
+        if token.kind == TokenKind::Ident
+            && !token.text.is_reserved()
+            && let Some(index) = self.innermost_doubt()
+        {
+            self.unit.conditionals[index].skipped_names.push(token.text);
+        }
+    }
+
+    /// Notes that the current arm does more than define macros: with `opaque`, anything at all.
+    pub(super) fn mark_doubts(&mut self, opaque: bool) {
+        self.state.code += 1;
+        for index in self.state.groups.iter().filter_map(|group| group.record) {
+            self.unit.conditionals[index].is_opaque |= opaque;
+        }
+    }
+
+    fn innermost_doubt(&self) -> Option<usize> {
+        self.state
+            .groups
+            .iter()
+            .rev()
+            .find_map(|group| group.record)
+    }
+
+    fn add_conditional(&mut self, span: Span) -> usize {
+        let here = self.unit.tokens.len();
+        let inherits = self.innermost_doubt().into_iter().collect();
+        self.unit.conditionals.push(Conditional {
+            span,
+            tokens: TokenRange {
+                start: here,
+                end: here,
+            },
+            inherits,
+            ..Conditional::default()
+        });
+        self.unit.conditionals.len() - 1
+    }
+
+    /// Adds `test` to the innermost group's assumption. Returns whether it is in doubt.
+    pub(super) fn doubt_group(&mut self, test: Test, span: Span) -> bool {
+        let consulted = std::mem::take(&mut self.state.consulted);
+        if test.depends.is_empty() && consulted.is_empty() && !test.is_unverifiable {
+            return false;
+        }
+        let last = self.state.groups.len() - 1;
+        let index = self.state.groups[last]
+            .record
+            .unwrap_or_else(|| self.add_conditional(span));
+        if self.state.in_call {
+            self.state.within_calls.push(index);
+        }
+        let group = &mut self.state.groups[last];
+        group.record = Some(index);
+        if test.is_unverifiable {
+            group.terms.push("0".into());
+        } else if !test.depends.is_empty() {
+            group.terms.push(format!(
+                "{}({})",
+                if test.holds { "" } else { "!" },
+                test.text
+            ));
+        }
+        for other in consulted {
+            if other < index {
+                self.unit.conditionals[index].inherits.push(other);
+            } else if other > index {
+                // One that arose within this group, as from a `##` in an `#elif`.
+                let later = self.unit.conditionals[other].clone();
+                group
+                    .terms
+                    .extend(Some(later.assumption).filter(|term| !term.is_empty()));
+                self.unit.conditionals[index].depends.extend(later.depends);
+            }
+        }
+        self.unit.conditionals[index].depends.extend(test.depends);
+        true
+    }
+
+    pub(super) fn close_doubt(&mut self, index: usize, terms: &[String], has_code: bool) {
+        if self.state.in_call {
+            self.state.within_calls.push(index);
+        }
+        let conditional = &mut self.unit.conditionals[index];
+        conditional.tokens.end = self.unit.tokens.len();
+        conditional.assumption = if terms.is_empty() {
+            "1".into()
+        } else {
+            terms.join(" && ")
+        };
+        conditional.has_code = has_code;
+        for names in [&mut conditional.macros, &mut conditional.skipped_names] {
+            names.sort_unstable();
+            names.dedup();
+        }
+        conditional.inherits.sort_unstable();
+        conditional.inherits.dedup();
+        conditional
+            .depends
+            .sort_by_key(|dependency| dependency.name);
+        conditional.depends.dedup();
+    }
+
+    /// Notes that `#` or `##`, in the call of `name`, fixes the value of `token`.
+    pub(super) fn assume_value(&mut self, token: &Token, name: &Token) -> Result<()> {
+        if token.origin == Origin::Source {
+            return Ok(());
+        }
+        let mut test = Test::default();
+        self.quote(token, &mut test);
+        let value = self.spelling(token);
+        let is_integer = literal::integer(value.trim_start_matches('-')).is_some();
+        let assumption = if is_integer && !test.is_unverifiable {
+            format!("({} == {value})", test.text)
+        } else {
+            "0".into()
+        };
+        let index = self.add_conditional(name.site);
+        let conditional = &mut self.unit.conditionals[index];
+        (
+            conditional.assumption,
+            conditional.depends,
+            conditional.has_code,
+        ) = (assumption, test.depends, true);
+        self.state.consulted.push(index);
+        self.state.within_calls.push(index);
+        self.spend(size_of::<Conditional>() / size_of::<Token>(), name)
+    }
+
+    /// Closes the tokens, and widens each position in a macro's call to all of its expansion.
+    pub(super) fn finish_doubts(&mut self) {
+        let tokens = &mut self.unit.tokens;
+        let end = tokens.last().map_or(0, |last| last.site.end);
+        let span = tokens
+            .last()
+            .map_or(Span { start: end, end }, |last| last.site);
+        tokens.push(Token::new(TokenKind::End, kw::EMPTY, span));
+        if self.unit.conditionals.is_empty() {
+            return;
+        }
+        let mut call_ends = vec![tokens.len() - 1; tokens.len()];
+        for at in (0..tokens.len().saturating_sub(2)).rev() {
+            let same_call = tokens[at].site.start == tokens[at + 1].site.start;
+            call_ends[at] = if same_call { call_ends[at + 1] } else { at + 1 };
+        }
+        self.state.within_calls.sort_unstable();
+        self.state.within_calls.dedup();
+        for index in self.state.within_calls.drain(..) {
+            let range = &mut self.unit.conditionals[index].tokens;
+            range.end = call_ends[range.end];
+        }
+        for conditional in &mut self.unit.conditionals {
+            for range in &mut conditional.uses {
+                range.end = call_ends[range.start];
+            }
+            conditional.uses.dedup_by_key(|range| range.end);
+        }
+    }
+
+    /// For each conditional, whether a `param` or a known device macro steers it.
+    pub(super) fn varying_conditionals(&self) -> Vec<bool> {
+        let mut varying = Vec::new();
+        for conditional in &self.unit.conditionals {
+            let steers = |dependency: &Dependency| {
+                matches!(
+                    dependency.kind,
+                    DependencyKind::Device | DependencyKind::Param(_)
+                )
+            };
+            varying.push(
+                conditional.depends.iter().any(steers)
+                    || conditional.inherits.iter().any(|&index| varying[index]),
+            );
+        }
+        varying
+    }
+}

@@ -1,0 +1,583 @@
+//! Finds, reads and opens files (C99 6.10.2), and plans how the driver's text inlines them.
+
+use std::fmt::Write;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::{Preprocessor, predefined};
+use crate::embed::{PREFIX, Piece};
+use crate::options::normalize;
+use crate::token::spell;
+use crate::{
+    DependencyKind, Diagnostic, Input, Punct, Result, Span, Symbol, Token, TokenKind, decode, kw,
+    lex, limits,
+};
+
+/// A file that has been lexed.
+pub(super) struct Header {
+    pub(super) tokens: Vec<Token>,
+    /// Its index in the unit's sources.
+    file: usize,
+    /// The folders in which its own `#include`s look first.
+    folders: Vec<PathBuf>,
+    /// The macro of an `#ifndef` and `#define` around all of it.
+    guard: Option<Symbol>,
+    /// The macro that stands in for its `#pragma once`.
+    pub(super) once: Option<Symbol>,
+    /// Whether the driver reads it at most once, whatever arms it takes within it.
+    is_idempotent: bool,
+    is_balanced: bool,
+}
+
+/// A file that is being read.
+pub(super) struct Frame {
+    pub(super) header: Rc<Header>,
+    pub(super) next: usize,
+    /// How many groups were open when it was entered.
+    pub(super) groups: usize,
+    /// The offset up to which the plan has its text.
+    copied: u32,
+}
+
+impl Preprocessor<'_> {
+    /// Reads the options' macros as a file of `#define`s.
+    pub(super) fn read_options(&mut self) -> Result<()> {
+        let options = self.options;
+        for (defines, embedded) in [(&options.generics, false), (&options.defines, true)] {
+            let mut text = String::new();
+            for define in defines {
+                let head = define.name.split('(').next().unwrap_or_default();
+                let line = format!("#define {} {}", define.name, define.value);
+                let continues = decode::clean(&line).ends_with("\\\n");
+                if head.is_empty()
+                    || lex::classify(head) != Some(TokenKind::Ident)
+                    || line.contains(['\n', '\r'])
+                    || continues
+                {
+                    let message = format!("cannot define {:?} as {:?}", define.name, define.value);
+                    return Err(Diagnostic::new(message)
+                        .note("the name must be an identifier, and the value one line")
+                        .into());
+                }
+                let _ = writeln!(text, "{line}");
+            }
+            let header = self.add_text(
+                "<define>".into(),
+                None,
+                &decode::clean(&text),
+                (1, 1),
+                Vec::new(),
+            )?;
+            self.enter(header, Span::default())?;
+            self.run()?;
+            if !embedded || defines.is_empty() {
+                self.unit.plan.pieces.clear();
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_input(&mut self, input: &Input) -> Result<()> {
+        let root = &self.options.root;
+        let header = match input {
+            Input::File(path) => self.load(&root.join(path), None)?.ok_or_else(|| {
+                Diagnostic::new(format!("cannot find the file `{}`", path.display()))
+                    .note("a relative path starts from the folder that holds `Cargo.toml`")
+            })?,
+            Input::Inline {
+                file,
+                line,
+                column,
+                text,
+            } => {
+                check_size(file, text.len(), None)?;
+                let folders = root
+                    .join(file)
+                    .parent()
+                    .map(Path::to_path_buf)
+                    .into_iter()
+                    .chain([root.clone()])
+                    .collect();
+                self.add_text(
+                    file.clone(),
+                    None,
+                    &decode::clean(text),
+                    (*line, *column),
+                    folders,
+                )?
+            }
+        };
+        let start = self.unit.sources.files[header.file].base;
+        self.enter(header, Span { start, end: start })?;
+        self.run()
+    }
+
+    /// Obeys `#include`, given the line after that word. The driver never sees the directive.
+    pub(super) fn include(&mut self, directive: &Token, line: &[Token], whole: Span) -> Result<()> {
+        self.cut(whole);
+        if !self.is_live() {
+            return Ok(());
+        }
+        if self.is_skipping() {
+            return self.include_skipped(directive, line);
+        }
+        let (name, span, doubts) = self.header_name(directive, line)?;
+        let header = self
+            .find(&name, directive, span)?
+            .ok_or_else(|| self.missing(&name, span))?;
+        if !doubts.is_empty() {
+            let place = self.unit.sources.locate(span);
+            let message = format!(
+                "{place}: this device or param selects another header than {name}, which alone is embedded"
+            );
+            self.emit(Piece::Require(doubts, message));
+        }
+        let is_settled = |name: Symbol| {
+            self.state
+                .macros
+                .get(name)
+                .is_some_and(|slot| slot.definition.is_some() && slot.doubts.is_empty())
+        };
+        if header.guard.is_some_and(is_settled) || header.once.is_some_and(is_settled) {
+            return Ok(());
+        }
+        self.enter(header, span)
+    }
+
+    /// Inlines a header in an arm that only the driver may take. Trouble is then the driver's to report.
+    fn include_skipped(&mut self, directive: &Token, line: &[Token]) -> Result<()> {
+        let (pending, depth) = (self.state.pending.len(), self.state.depth);
+        let found = match self.header_name(directive, line) {
+            Ok((name, span, doubts)) if doubts.is_empty() => {
+                self.find(&name, directive, span).ok().flatten()
+            }
+            _ => None,
+        };
+        self.state.pending.truncate(pending);
+        self.state.depth = depth;
+        let is_open = |header: &Header| {
+            self.state
+                .frames
+                .iter()
+                .any(|frame| frame.header.file == header.file)
+        };
+        match found {
+            Some(header) if self.state.inlined.contains(&header.file) => Ok(()),
+            Some(header) if header.is_balanced && !is_open(&header) => {
+                self.enter(header, directive.span)
+            }
+            _ => {
+                let name = spell(&line[..line.len() - 1], &self.unit.symbols);
+                let place = self.unit.sources.locate(directive.span);
+                self.emit(Piece::Require(
+                    Vec::new(),
+                    format!("{place}: header {name} could not be embedded at compile time"),
+                ));
+                self.mark_doubts(true);
+                Ok(())
+            }
+        }
+    }
+
+    /// The name that `line` gives, its place, and the conditionals that might make it another.
+    fn header_name(
+        &mut self,
+        directive: &Token,
+        line: &[Token],
+    ) -> Result<(String, Span, Vec<usize>)> {
+        let written = &line[..line.len() - 1];
+        let span = written
+            .first()
+            .zip(written.last())
+            .map_or(directive.span, |(first, last)| first.span.to(last.span));
+        if let Some((name, _)) = self.literal_name(written) {
+            return Ok((name, span, Vec::new()));
+        }
+        let outer = std::mem::take(&mut self.state.consulted);
+        let expanded = self.expand_all(written, directive);
+        let doubts = std::mem::replace(&mut self.state.consulted, outer);
+        let Some((name, _)) = self.literal_name(&expanded?) else {
+            return Err(Diagnostic::new("`#include` needs the name of a file")
+                .label(span, "write `\"name.h\"`")
+                .into());
+        };
+        for &index in &doubts {
+            self.unit.conditionals[index].is_opaque = true;
+        }
+        Ok((name, span, doubts))
+    }
+
+    /// The `"name"` or `<name>` that `tokens` start with, and how many tokens it has.
+    fn literal_name(&self, tokens: &[Token]) -> Option<(String, usize)> {
+        let first = tokens.first()?;
+        if first.kind == TokenKind::String {
+            return Some((self.spelling(first).trim_matches('"').to_owned(), 1));
+        }
+        let close = first.is(Punct::Lt).then(|| {
+            tokens
+                .iter()
+                .take(limits::NESTING)
+                .position(|token| token.is(Punct::Gt))
+        })??;
+        Some((spell(&tokens[1..close], &self.unit.symbols), close + 1))
+    }
+
+    /// Answers each `__has_include("name")` of a condition, for us and in the driver's text.
+    pub(super) fn resolve_has_include(&mut self, mut line: &[Token]) -> Vec<Token> {
+        let mut resolved = Vec::with_capacity(line.len());
+        while let [first, rest @ ..] = line {
+            line = rest;
+            if first.is_word(kw::HAS_INCLUDE)
+                && rest[0].is(Punct::LParen)
+                && let Some((name, length)) = self.literal_name(&rest[1..])
+                && rest[length + 1].is(Punct::RParen)
+            {
+                let found = !matches!(self.find(&name, first, first.span), Ok(None));
+                self.copy_to(first.span.start);
+                self.emit(Piece::Digit(found));
+                self.skip_to(rest[length + 1].span.end);
+                resolved.push(Token {
+                    kind: TokenKind::Number,
+                    text: if found { kw::ONE } else { kw::ZERO },
+                    ..*first
+                });
+                line = &rest[length + 2..];
+            } else {
+                resolved.push(*first);
+            }
+        }
+        resolved
+    }
+
+    fn search_path(&self) -> Vec<PathBuf> {
+        let own = self
+            .state
+            .frames
+            .last()
+            .into_iter()
+            .flat_map(|frame| frame.header.folders.iter().cloned());
+        own.chain(
+            self.options
+                .include_dirs
+                .iter()
+                .map(|folder| self.options.root.join(folder)),
+        )
+        .collect()
+    }
+
+    fn find(&mut self, name: &str, directive: &Token, span: Span) -> Result<Option<Rc<Header>>> {
+        self.state.included += 1;
+        if self.state.included > limits::INCLUDES {
+            let message = format!(
+                "the source has more than the limit of {} includes",
+                limits::INCLUDES
+            );
+            return Err(Diagnostic::new(message)
+                .label(span, "guard the headers with `#pragma once`")
+                .into());
+        }
+        // Sources from Windows write `folder\name.h`.
+        let name = name.replace('\\', "/");
+        for folder in self.search_path() {
+            let Some(header) = self.load(&folder.join(&name), Some(span))? else {
+                continue;
+            };
+            let is_open = self
+                .state
+                .frames
+                .iter()
+                .any(|frame| frame.header.file == header.file);
+            if !(is_open && directive.text == kw::INCLUDE_NEXT) {
+                return Ok(Some(header));
+            }
+        }
+        Ok(None)
+    }
+
+    fn missing(&self, name: &str, span: Span) -> Diagnostic {
+        let mut folders: Vec<String> = self
+            .search_path()
+            .iter()
+            .map(|folder| format!("`{}`", self.display(folder)))
+            .collect();
+        folders.dedup();
+        Diagnostic::new(format!("cannot find the header `{name}`"))
+            .label(
+                span,
+                "correct the name, or add its folder with `include = \"..\"`",
+            )
+            .note(format!("looked in {}", folders.join(", ")))
+    }
+
+    fn display(&self, path: &Path) -> String {
+        let (path, root) = (normalize(path), normalize(&self.options.root));
+        let shown = path
+            .strip_prefix(root)
+            .unwrap_or(&path)
+            .display()
+            .to_string();
+        if shown.is_empty() { ".".into() } else { shown }
+    }
+
+    fn load(&mut self, path: &Path, at: Option<Span>) -> Result<Option<Rc<Header>>> {
+        let identity = self.includes.identity(path);
+        if let Some(header) = self.state.headers.get(&identity) {
+            return Ok(Some(Rc::clone(header)));
+        }
+        let name = self.display(path);
+        let bytes = match self.includes.read(path) {
+            Ok(bytes) => bytes,
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                return Ok(None);
+            }
+            Err(error) => return Err(located(format!("cannot read `{name}`: {error}"), at)),
+        };
+        check_size(&name, bytes.len(), at)?;
+        let folders = path.parent().map(Path::to_path_buf).into_iter().collect();
+        let header = self.add_text(
+            name,
+            Some(path.to_owned()),
+            &decode::decode(&bytes),
+            (1, 1),
+            folders,
+        )?;
+        self.state.headers.insert(identity, Rc::clone(&header));
+        Ok(Some(header))
+    }
+
+    fn add_text(
+        &mut self,
+        name: String,
+        path: Option<PathBuf>,
+        text: &str,
+        origin: (u32, u32),
+        folders: Vec<PathBuf>,
+    ) -> Result<Rc<Header>> {
+        let base = self.unit.sources.end();
+        if base as usize + text.len() > limits::SOURCE_BYTES {
+            return Err(too_much_source(None));
+        }
+        let file = self.unit.sources.add(name, path, text, origin);
+        let lex::Lexed { tokens, comments } = lex::lex(text, base, &mut self.unit.symbols)?;
+        self.unit.comments.extend(comments);
+        let outline = Outline::of(&tokens);
+        let once = outline
+            .once_depth
+            .map(|_| self.unit.symbols.intern(&format!("{PREFIX}once_{file}")));
+        let is_idempotent = outline.guard.is_some() || outline.once_depth == Some(0);
+        let (guard, is_balanced) = (outline.guard, outline.is_balanced);
+        Ok(Rc::new(Header {
+            tokens,
+            file,
+            folders,
+            guard,
+            once,
+            is_idempotent,
+            is_balanced,
+        }))
+    }
+
+    fn enter(&mut self, header: Rc<Header>, at: Span) -> Result<()> {
+        if self.state.frames.len() > limits::INCLUDE_DEPTH {
+            let message = format!(
+                "includes are nested deeper than the limit of {}",
+                limits::INCLUDE_DEPTH
+            );
+            return Err(Diagnostic::new(message)
+                .label(
+                    at,
+                    "if a header includes itself, start it with `#pragma once`",
+                )
+                .into());
+        }
+        let file = &self.unit.sources.files[header.file];
+        let copied = file.base;
+        self.state.source_bytes += file.text.len();
+        if self.state.source_bytes > limits::SOURCE_BYTES {
+            return Err(too_much_source(Some(at)));
+        }
+        if header.is_idempotent {
+            self.state.inlined.push(header.file);
+        }
+        if let Some(once) = header.once {
+            self.emit(Piece::Line(format!("#ifndef {}", &self.unit[once])));
+            self.open_once(&Token::new(TokenKind::Ident, once, at))?;
+        }
+        self.state.frames.push(Frame {
+            header,
+            next: 0,
+            groups: self.state.groups.len(),
+            copied,
+        });
+        Ok(())
+    }
+
+    /// Closes the file that has been read to its end.
+    pub(super) fn leave(&mut self) -> Result<()> {
+        let Some(frame) = self.state.frames.last() else {
+            return Ok(());
+        };
+        if let Some(group) = self.state.groups[frame.groups..].last() {
+            return Err(Diagnostic::new("this conditional is never closed")
+                .label(group.span, "add its `#endif`")
+                .into());
+        }
+        let (file, has_once) = (
+            &self.unit.sources.files[frame.header.file],
+            frame.header.once.is_some(),
+        );
+        self.copy_to(file.base + file.text.len() as u32);
+        self.state.frames.pop();
+        if has_once {
+            self.close_group();
+        }
+        self.emit(Piece::Line(if has_once { "#endif" } else { "#" }.into()));
+        Ok(())
+    }
+
+    /// Whether `line` opens the current header's guard. If so, the driver is made to agree that
+    /// the guard starts undefined, so that not all of the header is in doubt.
+    pub(super) fn pin_guard(&mut self, line: &[Token]) -> bool {
+        let Some(header) = self.state.frames.last().map(|frame| &frame.header) else {
+            return false;
+        };
+        let Some(guard) = header
+            .guard
+            .filter(|_| header.tokens[0].span == line[0].span)
+        else {
+            return false;
+        };
+        let is_tested = |conditional: &crate::Conditional| {
+            conditional.depends.iter().any(|name| name.name == guard)
+        };
+        if predefined::kind(&self.unit[guard]) == DependencyKind::Unknown
+            && !self
+                .state
+                .macros
+                .get(guard)
+                .is_some_and(|slot| slot.decided)
+            && !self.unit.conditionals.iter().any(is_tested)
+        {
+            self.slot(guard).decided = true;
+            self.unit.plan.guards.push(guard);
+        }
+        true
+    }
+
+    /// Adds the current file's text, up to `offset`, to the plan.
+    pub(super) fn copy_to(&mut self, offset: u32) {
+        let start = self.skip_to(offset);
+        if start < offset {
+            self.emit(Piece::Text(Span { start, end: offset }));
+        }
+    }
+
+    fn skip_to(&mut self, offset: u32) -> u32 {
+        self.state
+            .frames
+            .last_mut()
+            .map_or(offset, |frame| std::mem::replace(&mut frame.copied, offset))
+    }
+
+    /// Replaces a directive, in the driver's text, with the null directive. That still parts a
+    /// macro's name from a `(` after it.
+    pub(super) fn cut(&mut self, directive: Span) {
+        self.copy_to(directive.start);
+        self.skip_to(directive.end);
+        self.emit(Piece::Line("#".into()));
+    }
+}
+
+/// What a file's directives show without being obeyed.
+struct Outline {
+    guard: Option<Symbol>,
+    /// How many groups enclose its outermost `#pragma once`.
+    once_depth: Option<i32>,
+    is_balanced: bool,
+}
+
+impl Outline {
+    fn of(tokens: &[Token]) -> Outline {
+        let guard = match tokens {
+            [hash, test, name, end, hash2, define, same, empty, ..] => {
+                let tests =
+                    hash.is(Punct::Hash) && test.is_word(kw::IFNDEF) && end.kind == TokenKind::End;
+                let defines =
+                    hash2.is(Punct::Hash) && define.is_word(kw::DEFINE) && same.is_word(name.text);
+                // `#ifndef N`, `#define N 16`, `#endif` is a default instead.
+                (tests && defines && (empty.kind == TokenKind::End || tokens.len() > 12))
+                    .then_some(name.text)
+            }
+            _ => None,
+        };
+        let mut outline = Outline {
+            guard,
+            once_depth: None,
+            is_balanced: true,
+        };
+        let mut depth = 0;
+        let mut rest = tokens;
+        while let [first, tail @ ..] = rest {
+            rest = tail;
+            if first.flags & Token::LINE_START == 0 || !first.is(Punct::Hash) {
+                continue;
+            }
+            match rest[0].text {
+                kw::IF | kw::IFDEF | kw::IFNDEF => depth += 1,
+                kw::ELSE | kw::ELIF | kw::ELIFDEF | kw::ELIFNDEF if depth <= 1 => {
+                    outline.guard = None;
+                    outline.is_balanced &= depth == 1;
+                }
+                kw::ENDIF => {
+                    depth -= 1;
+                    outline.is_balanced &= depth >= 0;
+                    outline.guard.take_if(|_| depth == 0 && rest.len() > 2);
+                }
+                kw::PRAGMA if rest[1].is_word(kw::ONCE) => {
+                    outline.once_depth =
+                        Some(outline.once_depth.map_or(depth, |own| own.min(depth)))
+                }
+                _ => {}
+            }
+        }
+        outline.is_balanced &= depth == 0;
+        outline
+    }
+}
+
+fn check_size(name: &str, bytes: usize, at: Option<Span>) -> Result<()> {
+    if bytes <= limits::FILE_BYTES {
+        return Ok(());
+    }
+    Err(located(
+        format!(
+            "`{name}` is larger than the limit of {} MiB",
+            limits::FILE_BYTES >> 20
+        ),
+        at,
+    ))
+}
+
+fn too_much_source(at: Option<Span>) -> Box<Diagnostic> {
+    located(
+        format!(
+            "the source with its headers is larger than the limit of {} MiB",
+            limits::SOURCE_BYTES >> 20
+        ),
+        at,
+    )
+}
+
+fn located(message: String, at: Option<Span>) -> Box<Diagnostic> {
+    at.into_iter()
+        .fold(Diagnostic::new(message), |error, span| {
+            error.label(span, "included here")
+        })
+        .into()
+}
