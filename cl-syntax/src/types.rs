@@ -427,6 +427,16 @@ impl Types {
         item.store(self)
     }
 
+    /// Every struct and union, in order of first mention.
+    pub fn records(&self) -> impl Iterator<Item = RecordId> + use<> {
+        (0..self.records.len() as u32).map(RecordId)
+    }
+
+    /// Every enum, in order of first mention.
+    pub fn enums(&self) -> impl Iterator<Item = EnumId> + use<> {
+        (0..self.enums.len() as u32).map(EnumId)
+    }
+
     /// The layout of `ty`, unless it is incomplete, opaque or too large to count.
     pub fn layout(&self, ty: Type) -> Option<Layout> {
         let natural = |size, varies| Layout {
