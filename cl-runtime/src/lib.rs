@@ -45,7 +45,7 @@ pub use image::{
 pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, Kernel, KernelArg};
 pub use launch::{Dimensions, IntoNdRange, KernelLimits, Local, NdRange};
 pub use pipe::Pipe;
-pub use program::{BuildOptions, Program};
+pub use program::{BuildOptions, CompiledProgram, Program, ProgramBuilder, SpecConstant};
 pub use queue::{DeviceQueue, Queue, QueueBuilder};
 pub use sampler::{Addressing, Filter, Sampler, SamplerBuilder};
 pub use vector::*;

@@ -4,6 +4,8 @@
 //! platform that the tests must get, since a loader falls back to another driver without a word.
 //! `CL_TEST_LOG` names a file that gets a line for each capability that a test asks for.
 
+pub mod spirv;
+
 use std::fmt::Debug;
 use std::fs::OpenOptions;
 use std::io::Write;

@@ -3,6 +3,7 @@
 //! [`call!`], [`create!`] and [`invoke!`] take a call as C spells it. The table beneath them does not
 //! mark its functions `unsafe`, so each goes through [`table`], which is.
 
+pub(crate) mod extension;
 mod handle;
 pub(crate) mod info;
 mod status;

@@ -64,7 +64,10 @@ impl Kernel {
         let c_name = c_string("the kernel's name", name)?;
         // SAFETY: the program is live, and the name is a C string.
         let raw = match unsafe { create!(clCreateKernel(program.as_raw(), c_name.as_ptr())) } {
-            Err(error) if error.is(sys::CL_INVALID_KERNEL_NAME) => {
+            Err(error)
+                if error.is(sys::CL_INVALID_KERNEL_NAME)
+                    || error.is(sys::CL_INVALID_PROGRAM_EXECUTABLE) =>
+            {
                 let names = program.kernel_names()?;
                 if names.is_empty() {
                     refuse!(

@@ -1,68 +1,57 @@
 //! Programs that are chosen at run time. Generated modules build on these too.
 
+mod builder;
+mod link;
+mod load;
 pub(crate) mod log;
+mod object;
 mod options;
 
 use std::ffi::c_void;
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, ptr};
 
 use opencl_sys as sys;
 
+pub use builder::ProgramBuilder;
+pub use link::CompiledProgram;
+pub use load::SpecConstant;
+pub(crate) use object::BuildFailure;
+use object::ProgramObject;
 pub use options::BuildOptions;
 
 use crate::driver::info::query;
-use crate::driver::{Handle, Kind, c_string, call, create, non_null};
-use crate::{Context, Device, Error, ErrorKind, Result};
+use crate::driver::{Handle, Kind, non_null};
+use crate::error::refuse;
+use crate::{Context, Device, Result, Version};
 
 /// Kernels that are built for some devices of a context. Clones are the same program.
+///
+/// Launch them through [`Kernel`](crate::Kernel). Source that is known at compile time is better
+/// given to `#[kernels]`, whose launches are typed and safe.
 #[derive(Clone)]
-pub struct Program(Arc<Inner>);
-
-struct Inner {
-    handle: Handle,
-    devices: Vec<Device>,
-    context: Context,
-}
-
-/// A build that the driver refused.
-pub(crate) struct BuildFailure {
-    pub(crate) error: Error,
-    /// Each device whose build failed, with its log, which may be blank.
-    pub(crate) logs: Vec<(Device, String)>,
-}
+pub struct Program(Arc<ProgramObject>);
 
 impl Program {
     /// Builds OpenCL C for every device of `context`.
     pub fn from_source(context: &Context, source: &str, options: &BuildOptions) -> Result<Self> {
-        let flags = format!("-cl-kernel-arg-info {}", options.flags());
-        Self::build_source(context, source, &flags).map_err(|failure| {
-            failure.into_error(|log| {
-                log::relocate(log, |line, column| {
-                    Some(format!("<source>:{line}:{column}"))
-                })
-            })
-        })
+        Self::from_sources(context, &[source], options)
     }
 
-    /// Wraps a built `cl_program`. The caller keeps its own reference.
-    ///
-    /// # Safety
-    ///
-    /// `raw` must be null, which is refused, or a live program of the loaded OpenCL library. It
-    /// must not be built again.
-    pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
-        let raw = non_null("program", raw)?;
-        // SAFETY: the caller vouches for `raw`, which keeps its context alive.
-        unsafe {
-            let ask = |key| query!(clGetProgramInfo(raw, key));
-            let context = Context::from_raw(ask(sys::CL_PROGRAM_CONTEXT).handle()?)?;
-            Ok(Self(Arc::new(Inner {
-                handle: Handle::retain(context.raw(), Kind::Program, raw)?,
-                devices: context.devices().to_vec(),
-                context,
-            })))
-        }
+    /// Builds several texts of OpenCL C, joined in order, for every device of `context`.
+    pub fn from_sources(
+        context: &Context,
+        sources: &[impl AsRef<str>],
+        options: &BuildOptions,
+    ) -> Result<Self> {
+        let builder = Self::builder(context).options(options);
+        let add = |builder: ProgramBuilder, source| builder.source(AsRef::as_ref(source));
+        sources.iter().fold(builder, add).build()
+    }
+
+    /// Starts a program with macros, headers, a language version or a choice of devices.
+    pub fn builder(context: &Context) -> ProgramBuilder {
+        ProgramBuilder::new(context)
     }
 
     /// Builds `source` with the compiler's `flags`, leaving the logs of a failure to the caller.
@@ -71,93 +60,29 @@ impl Program {
         source: &str,
         flags: &str,
     ) -> Result<Self, BuildFailure> {
-        // Some drivers crash on an empty source.
-        let source = c_string("the source", if source.is_empty() { "\n" } else { source })?;
-        // SAFETY: the context is live, the list is one C string, and the new program is ours.
-        let handle = unsafe {
-            let raw = create!(clCreateProgramWithSource(
-                context.as_raw(),
-                1,
-                &source.as_ptr(),
-                ptr::null()
-            ))?;
-            Handle::own(context.raw(), Kind::Program, raw)
-        };
-        let program = Self(Arc::new(Inner {
-            handle,
-            devices: context.devices().to_vec(),
-            context: context.clone(),
-        }));
-        program.build(flags)?;
-        Ok(program)
+        ProgramObject::with_source(context, context.devices(), source)?.build(flags)
     }
 
-    fn build(&self, flags: &str) -> Result<(), BuildFailure> {
-        let flags = c_string("the build options", flags)?;
-        // SAFETY: the program is live, the options are a C string, and with no callback the call blocks.
-        let built = unsafe {
-            call!(clBuildProgram(
-                self.as_raw(),
-                0,
-                ptr::null(),
-                flags.as_ptr(),
-                None,
-                ptr::null_mut()
-            ))
-        };
-        built.map_err(|error| self.failure(error))
-    }
-
-    /// Collects the logs, whatever the error code: drivers differ in which they give.
-    fn failure(&self, error: Error) -> BuildFailure {
-        let failed = self.devices().iter().filter(|device| {
-            // SAFETY: both objects are live.
-            let status = unsafe {
-                query!(clGetProgramBuildInfo(
-                    self.as_raw(),
-                    device.as_raw(),
-                    sys::CL_PROGRAM_BUILD_STATUS
-                ))
-            };
-            status.value().ok() != Some(sys::CL_BUILD_SUCCESS)
-        });
-        BuildFailure {
-            error,
-            logs: failed
-                .map(|device| (device.clone(), self.build_log(device).unwrap_or_default()))
-                .collect(),
-        }
-    }
-
-    /// What the compiler said for `device`, such as warnings.
-    pub fn build_log(&self, device: &Device) -> Result<String> {
-        self.context().index_of(device)?;
-        // SAFETY: both objects are live.
-        unsafe {
-            query!(clGetProgramBuildInfo(
-                self.as_raw(),
-                device.as_raw(),
-                sys::CL_PROGRAM_BUILD_LOG
-            ))
-        }
-        .text()
-    }
-
-    /// The names of its kernels.
-    pub fn kernel_names(&self) -> Result<Vec<String>> {
-        // SAFETY: the program is live, and this key does not read the answer's place.
-        unsafe {
-            query!(clGetProgramInfo(
-                self.as_raw(),
-                sys::CL_PROGRAM_KERNEL_NAMES
-            ))
-        }
-        .words()
+    /// Wraps a `cl_program` that is built. The caller keeps its own reference.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be null, which is refused, or a live program of the loaded OpenCL library. It
+    /// must not be built again.
+    pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let object = unsafe { adopt(raw) }?;
+        Ok(Self(Arc::new(object)))
     }
 
     /// The `cl_program`, valid while `self` lives.
     pub fn as_raw(&self) -> *mut c_void {
         self.0.handle.raw()
+    }
+
+    /// The `cl_program` with a new reference, which the caller must release.
+    pub fn retain_raw(&self) -> Result<*mut c_void> {
+        self.0.handle.retain_raw()
     }
 
     /// The context that it belongs to.
@@ -170,41 +95,98 @@ impl Program {
     pub fn devices(&self) -> &[Device] {
         &self.0.devices
     }
-}
 
-impl BuildFailure {
-    /// The error to show, with each log passed through `rewrite`.
-    pub(crate) fn into_error(self, rewrite: impl Fn(&str) -> String) -> Error {
-        if self.logs.is_empty() {
-            return self.error;
+    /// The names of its kernels.
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        match self.0.ask(sys::CL_PROGRAM_KERNEL_NAMES).words() {
+            // Intel's runtime makes no executable of a source without kernels.
+            Err(error) if error.is(sys::CL_INVALID_PROGRAM_EXECUTABLE) => Ok(Vec::new()),
+            names => names,
         }
-        let report = |(device, log): &(Device, String)| match log.as_str() {
-            "" => format!(
-                "the build failed on {} with no log: {}",
-                device.name(),
-                self.error
-            ),
-            log => format!("the build failed on {}:\n{}", device.name(), rewrite(log)),
-        };
-        let message = self.logs.iter().map(report).collect::<Vec<_>>().join("\n");
-        Error::new(ErrorKind::Build, message).with_status(self.error.status())
+    }
+
+    /// What the compiler said for `device`, such as warnings.
+    pub fn build_log(&self, device: &Device) -> Result<String> {
+        self.0.log(device)
+    }
+
+    /// The options that the driver says it was built with for `device`.
+    pub fn build_flags(&self, device: &Device) -> Result<String> {
+        self.0.require_device(device)?;
+        self.0
+            .ask_build(device, sys::CL_PROGRAM_BUILD_OPTIONS)
+            .text()
+    }
+
+    /// What [`from_binaries`](Self::from_binaries) takes to load it on `device` again.
+    pub fn binary(&self, device: &Device) -> Result<Vec<u8>> {
+        self.0.binary(device)
+    }
+
+    /// The source that the driver was given. It may have none for a program made in another way.
+    pub fn source(&self) -> Result<Option<String>> {
+        let source = self.0.ask(sys::CL_PROGRAM_SOURCE).text()?;
+        Ok(Some(source).filter(|source| !source.is_empty()))
+    }
+
+    /// The SPIR-V that it was made from, if any.
+    pub fn spirv(&self) -> Result<Option<Vec<u8>>> {
+        let device = &self.devices()[0];
+        if device.version() < Version::new(2, 1) && !device.has_extension("cl_khr_il_program") {
+            return Ok(None);
+        }
+        let module: Vec<u8> = self.0.ask(sys::CL_PROGRAM_IL).list()?;
+        // Some drivers answer with a lone NUL.
+        Ok(Some(module).filter(|module| module.len() > 1))
+    }
+
+    /// The driver's reference count, for finding leaks. Clones of a `Program` count as one.
+    pub fn reference_count(&self) -> Result<u32> {
+        self.0.ask(sys::CL_PROGRAM_REFERENCE_COUNT).value()
     }
 }
 
-impl From<Error> for BuildFailure {
-    fn from(error: Error) -> Self {
-        Self {
-            error,
-            logs: Vec::new(),
+/// Retains a program, and finds the devices that it is built or compiled for.
+///
+/// # Safety
+///
+/// `raw` must be null or a live program.
+unsafe fn adopt(raw: *mut c_void) -> Result<ProgramObject> {
+    let raw = non_null("program", raw)?;
+    // SAFETY: the caller vouches for `raw`, which keeps its context alive.
+    let mut object = unsafe {
+        let context = query!(clGetProgramInfo(raw, sys::CL_PROGRAM_CONTEXT)).handle()?;
+        let context = Context::from_raw(context)?;
+        ProgramObject {
+            handle: Handle::retain(context.raw(), Kind::Program, raw)?,
+            devices: Vec::new(),
+            context,
+        }
+    };
+    for device in object.context.devices() {
+        if object.is_built_for(device)? {
+            object.devices.push(device.clone());
         }
     }
+    if object.devices.is_empty() {
+        refuse!(
+            InvalidInput,
+            "cannot adopt a program that is not built for any device"
+        );
+    }
+    Ok(object)
 }
+
+impl PartialEq for Program {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_raw() == other.as_raw()
+    }
+}
+
+impl Eq for Program {}
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Program")
-            .field("handle", &self.0.handle)
-            .field("devices", &self.devices())
-            .finish()
+        self.0.describe("Program", f)
     }
 }

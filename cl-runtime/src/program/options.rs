@@ -1,10 +1,28 @@
-//! Compiler options that cannot change what a source means.
+//! Compiler options that cannot change what a source declares.
+//!
+//! Generated programs take these too, so no safe option may define a macro of the user's, add an
+//! include path, set the language version or change the type of an expression.
 
 /// Options for the driver's compiler, from a list that is safe for any program.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+///
+/// Macros, headers and the language version are part of the source: give them to `#[kernels]`, or
+/// to a [`ProgramBuilder`](crate::ProgramBuilder).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct BuildOptions {
+    /// Sorted, so that equal options are equal in any order.
     flags: Vec<&'static str>,
+    raw: Vec<String>,
+}
+
+macro_rules! flags {
+    ($($(#[$doc:meta])* $name:ident = $flag:literal;)*) => {$(
+        $(#[$doc])*
+        #[doc = concat!("\nThis is `", $flag, "`.")]
+        pub fn $name(self) -> Self {
+            self.with($flag)
+        }
+    )*};
 }
 
 impl BuildOptions {
@@ -13,14 +31,57 @@ impl BuildOptions {
         Self::default()
     }
 
-    /// Trades IEEE 754 behaviour for speed (`-cl-fast-relaxed-math`).
-    pub fn fast_math(mut self) -> Self {
-        self.flags.push("-cl-fast-relaxed-math");
+    flags! {
+        /// Trades IEEE 754 behaviour for speed: [`finite_math`](Self::finite_math),
+        /// [`inexact_math`](Self::inexact_math) and rougher built-in functions.
+        fast_math = "-cl-fast-relaxed-math";
+        /// Assumes that no value is NaN or infinite.
+        finite_math = "-cl-finite-math-only";
+        /// Allows rewrites that change rounding, such as reordering a sum.
+        inexact_math = "-cl-unsafe-math-optimizations";
+        /// Ignores the sign of zero.
+        no_signed_zeros = "-cl-no-signed-zeros";
+        /// Allows `a * b + c` to become one less exact operation.
+        mad = "-cl-mad-enable";
+        /// Allows subnormal numbers to be flushed to zero.
+        denormals_are_zero = "-cl-denorms-are-zero";
+        /// Rounds `float` division and `sqrt` correctly. A device that cannot fails the build.
+        exact_divide_sqrt = "-cl-fp32-correctly-rounded-divide-sqrt";
+        /// Turns the optimiser off.
+        no_optimization = "-cl-opt-disable";
+        /// Leaves warnings out of the log.
+        no_warnings = "-w";
+        /// Fails the build on a warning.
+        warnings_as_errors = "-Werror";
+        /// Keeps [`ArgInfo`](crate::ArgInfo). Source that is given at run time always does.
+        arg_info = "-cl-kernel-arg-info";
+        /// Keeps information for debuggers and profilers, on drivers of OpenCL 2.0 and later.
+        debug_info = "-g";
+    }
+
+    /// Passes `options` to the compiler as they are, after the others.
+    ///
+    /// # Safety
+    ///
+    /// If these options build a `#[kernels]` module, they must not change what its source means,
+    /// as `-D`, `-cl-std` or `-cl-single-precision-constant` can: its launches are checked against
+    /// what the macro read. They must not make the compiler do harm, such as by loading a plug-in.
+    pub unsafe fn raw(mut self, options: impl Into<String>) -> Self {
+        self.raw.push(options.into());
+        self
+    }
+
+    fn with(mut self, flag: &'static str) -> Self {
+        if let Err(place) = self.flags.binary_search(&flag) {
+            self.flags.insert(place, flag);
+        }
         self
     }
 
     /// The options as the driver takes them.
     pub(crate) fn flags(&self) -> String {
-        self.flags.join(" ")
+        let raw = self.raw.iter().map(String::as_str);
+        let all: Vec<&str> = self.flags.iter().copied().chain(raw).collect();
+        all.join(" ")
     }
 }

@@ -1,0 +1,192 @@
+//! Compiling and linking apart.
+
+use std::ffi::{CStr, c_void};
+use std::sync::Arc;
+use std::{fmt, ptr};
+
+use opencl_sys as sys;
+
+use super::object::{ProgramObject, raw_devices};
+use super::{BuildFailure, Program, adopt};
+use crate::driver::{c_string, call, created, invoke};
+use crate::error::refuse;
+use crate::{Context, Device, Result};
+
+/// Compiled code that is yet to be [linked](Program::link): one source, or a library of several.
+///
+/// [`ProgramBuilder::compile`](crate::ProgramBuilder::compile) makes one. Clones are the same code.
+#[derive(Clone)]
+pub struct CompiledProgram(Arc<ProgramObject>);
+
+impl Program {
+    /// Links `parts`, for the devices that all of them are compiled for.
+    pub fn link(parts: &[&CompiledProgram]) -> Result<Self> {
+        link(parts, None).map(|object| Self(Arc::new(object)))
+    }
+}
+
+impl CompiledProgram {
+    /// Joins `parts` into a library, which may still lack functions that it calls.
+    pub fn library(parts: &[&Self]) -> Result<Self> {
+        link(parts, Some(c"-create-library")).map(|object| Self(Arc::new(object)))
+    }
+
+    /// Loads what [`binary`](Self::binary) gave, for each listed device.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Program::from_binaries`].
+    pub unsafe fn from_binaries(context: &Context, binaries: &[(&Device, &[u8])]) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let object = unsafe { ProgramObject::with_binaries(context, binaries) }?;
+        Ok(Self(Arc::new(object)))
+    }
+
+    /// Wraps a `cl_program` that is compiled, or a library. The caller keeps its own reference.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Program::from_raw`].
+    pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let object = unsafe { adopt(raw) }?;
+        Ok(Self(Arc::new(object)))
+    }
+
+    /// The `cl_program`, valid while `self` lives.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.0.handle.raw()
+    }
+
+    /// The `cl_program` with a new reference, which the caller must release.
+    pub fn retain_raw(&self) -> Result<*mut c_void> {
+        self.0.handle.retain_raw()
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    /// The devices that it is compiled for.
+    pub fn devices(&self) -> &[Device] {
+        &self.0.devices
+    }
+
+    /// What the compiler said for `device`, such as warnings.
+    pub fn build_log(&self, device: &Device) -> Result<String> {
+        self.0.log(device)
+    }
+
+    /// What [`from_binaries`](Self::from_binaries) takes to load it on `device` again.
+    pub fn binary(&self, device: &Device) -> Result<Vec<u8>> {
+        self.0.binary(device)
+    }
+}
+
+impl ProgramObject {
+    pub(super) fn compile(
+        self,
+        flags: &str,
+        headers: &[(String, ProgramObject)],
+    ) -> Result<CompiledProgram, BuildFailure> {
+        let flags = c_string("the build options", flags)?;
+        let names = headers
+            .iter()
+            .map(|(name, _)| c_string("a header's name", name));
+        let names = names.collect::<Result<Vec<_>>>()?;
+        let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+        let headers: Vec<_> = headers
+            .iter()
+            .map(|(_, header)| header.handle.raw())
+            .collect();
+        let devices = raw_devices(&self.devices);
+        // SAFETY: the programs and devices are live, each header has a C string for a name, and
+        // with no callback the call blocks.
+        let compiled = unsafe {
+            call!(clCompileProgram(
+                self.handle.raw(),
+                devices.len() as u32,
+                devices.as_ptr(),
+                flags.as_ptr(),
+                headers.len() as u32,
+                null_if_empty(&headers),
+                null_if_empty(&names),
+                None,
+                ptr::null_mut()
+            ))
+        };
+        compiled.map_err(|error| self.failure(error))?;
+        Ok(CompiledProgram(Arc::new(self)))
+    }
+}
+
+fn null_if_empty<T>(list: &[T]) -> *const T {
+    if list.is_empty() {
+        ptr::null()
+    } else {
+        list.as_ptr()
+    }
+}
+
+/// Empty `flags` would make PoCL drop the argument info that the parts have.
+fn link(parts: &[&CompiledProgram], flags: Option<&CStr>) -> Result<ProgramObject> {
+    let devices = common_devices(parts)?;
+    let (context, raw_devices) = (parts[0].context(), raw_devices(&devices));
+    let inputs: Vec<_> = parts.iter().map(|part| part.as_raw()).collect();
+    let mut status = 0;
+    // SAFETY: the parts keep themselves, their context and their devices alive, and with no
+    // callback the call blocks.
+    let raw = unsafe {
+        invoke!(clLinkProgram(
+            context.as_raw(),
+            raw_devices.len() as u32,
+            raw_devices.as_ptr(),
+            flags.map_or(ptr::null(), CStr::as_ptr),
+            inputs.len() as u32,
+            inputs.as_ptr(),
+            None,
+            ptr::null_mut(),
+            &raw mut status
+        ))
+    }?;
+    // SAFETY: the new program is ours. A failed link may return one too, for its log.
+    let own = |raw| unsafe { ProgramObject::own(context, &devices, raw) };
+    let failure = match created("clLinkProgram", status, raw) {
+        Ok(raw) => return Ok(own(raw)),
+        Err(error) if !raw.is_null() => own(raw).failure(error),
+        Err(error) if error.is(sys::CL_LINK_PROGRAM_FAILURE) => BuildFailure {
+            error,
+            logs: vec![(devices[0].clone(), String::new())],
+        },
+        Err(error) => error.into(),
+    };
+    Err(failure.verbatim())
+}
+
+fn common_devices(parts: &[&CompiledProgram]) -> Result<Vec<Device>> {
+    let Some(first) = parts.first() else {
+        refuse!(InvalidInput, "linking needs at least one compiled program");
+    };
+    if parts.iter().any(|part| part.context() != first.context()) {
+        refuse!(WrongContext, "cannot link programs of different contexts");
+    }
+    let mut devices = first.devices().to_vec();
+    devices.retain(|device| parts.iter().all(|part| part.devices().contains(device)));
+    if devices.is_empty() {
+        refuse!(
+            NoDevice,
+            "cannot link programs that are compiled for different devices"
+        );
+    }
+    if let Some(device) = devices.iter().find(|device| !device.has_linker()) {
+        refuse!(Unsupported, "device `{}` has no linker", device.name());
+    }
+    Ok(devices)
+}
+
+impl fmt::Debug for CompiledProgram {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.describe("CompiledProgram", f)
+    }
+}

@@ -1,0 +1,255 @@
+//! A `cl_program` in any state, and the logs of one that the compiler refused.
+
+use std::sync::Arc;
+use std::{fmt, iter, ptr};
+
+use opencl_sys as sys;
+
+use super::Program;
+use crate::buffer::zeroed_vec;
+use crate::driver::info::{Ask, Query, query};
+use crate::driver::{Handle, Kind, Raw, c_string, call, create};
+use crate::error::refuse;
+use crate::{Context, Device, Error, ErrorKind, Result};
+
+pub(super) struct ProgramObject {
+    pub(super) handle: Handle,
+    /// Those that it is, or is about to be, built for: at least one, all of `context`.
+    pub(super) devices: Vec<Device>,
+    pub(super) context: Context,
+}
+
+/// A build that the driver refused.
+pub(crate) struct BuildFailure {
+    pub(crate) error: Error,
+    /// Each device whose build failed, with its log, which may be blank.
+    pub(crate) logs: Vec<(Device, String)>,
+}
+
+impl ProgramObject {
+    /// # Safety
+    ///
+    /// The caller must own a reference to `raw`, a program of `context`, and gives it up.
+    pub(super) unsafe fn own(context: &Context, devices: &[Device], raw: Raw) -> Self {
+        Self {
+            // SAFETY: the caller's promise is the same.
+            handle: unsafe { Handle::own(context.raw(), Kind::Program, raw) },
+            devices: devices.to_vec(),
+            context: context.clone(),
+        }
+    }
+
+    pub(super) fn with_source(context: &Context, devices: &[Device], source: &str) -> Result<Self> {
+        if let Some(device) = devices.iter().find(|device| !device.has_compiler()) {
+            refuse!(
+                Unsupported,
+                "device `{}` has no compiler, so it takes only binaries",
+                device.name()
+            );
+        }
+        // Some drivers crash on an empty source.
+        let source = c_string("the source", if source.is_empty() { "\n" } else { source })?;
+        let list = [source.as_ptr()];
+        // SAFETY: the context is live, the list is one C string, and the new program is ours.
+        unsafe {
+            let raw = create!(clCreateProgramWithSource(
+                context.as_raw(),
+                1,
+                list.as_ptr(),
+                ptr::null()
+            ))?;
+            Ok(Self::own(context, devices, raw))
+        }
+    }
+
+    pub(super) fn build(self, flags: &str) -> Result<Program, BuildFailure> {
+        let flags = c_string("the build options", flags)?;
+        let devices = raw_devices(&self.devices);
+        // SAFETY: the program and its devices are live, the options are a C string, and with no
+        // callback the call blocks.
+        let built = unsafe {
+            call!(clBuildProgram(
+                self.handle.raw(),
+                devices.len() as u32,
+                devices.as_ptr(),
+                flags.as_ptr(),
+                None,
+                ptr::null_mut()
+            ))
+        };
+        built.map_err(|error| self.failure(error))?;
+        Ok(Program(Arc::new(self)))
+    }
+
+    /// Collects the logs, whatever the error code: drivers differ in which they give.
+    pub(super) fn failure(&self, error: Error) -> BuildFailure {
+        let has_failed = |device: &&Device| !self.is_built_for(device).unwrap_or(false);
+        let mut failed: Vec<_> = self.devices.iter().filter(has_failed).collect();
+        if failed.is_empty() {
+            failed.extend(&self.devices);
+        }
+        let log = |device: &Device| (device.clone(), self.log(device).unwrap_or_default());
+        let mut logs: Vec<_> = failed.into_iter().map(log).collect();
+        if error.kind() == ErrorKind::OutOfMemory {
+            // The source is not at fault, so the error keeps its kind unless there is more to say.
+            logs.retain(|(_, log)| !log.is_empty());
+        }
+        BuildFailure { error, logs }
+    }
+
+    pub(super) fn is_built_for(&self, device: &Device) -> Result<bool> {
+        match self
+            .ask_build(device, sys::CL_PROGRAM_BUILD_STATUS)
+            .value::<i32>()
+        {
+            Err(error) if error.is(sys::CL_INVALID_DEVICE) => Ok(false),
+            status => Ok(status? == sys::CL_BUILD_SUCCESS),
+        }
+    }
+
+    pub(super) fn require_device(&self, device: &Device) -> Result<()> {
+        self.context.index_of(device)?;
+        if !self.devices.contains(device) {
+            refuse!(
+                InvalidInput,
+                "the program is not built for device `{}`",
+                device.name()
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn log(&self, device: &Device) -> Result<String> {
+        self.require_device(device)?;
+        self.ask_build(device, sys::CL_PROGRAM_BUILD_LOG).text()
+    }
+
+    pub(super) fn binary(&self, device: &Device) -> Result<Vec<u8>> {
+        self.require_device(device)?;
+        let listed = self.ask(sys::CL_PROGRAM_DEVICES).handles()?;
+        let sizes: Vec<usize> = self.ask(sys::CL_PROGRAM_BINARY_SIZES).list()?;
+        // Not every driver skips a null place, so each binary gets room.
+        let mut binaries = sizes
+            .into_iter()
+            .map(zeroed_vec::<u8>)
+            .collect::<Result<Vec<_>>>()?;
+        let place = |binary: &mut Vec<u8>| match binary.len() {
+            0 => ptr::null_mut(),
+            _ => binary.as_mut_ptr(),
+        };
+        let mut places: Vec<*mut u8> = binaries.iter_mut().map(place).collect();
+        places.resize(places.len().max(listed.len()), ptr::null_mut());
+        // SAFETY: the program is live and is not built again, so each place is null or has room for
+        // the size just reported.
+        unsafe {
+            call!(clGetProgramInfo(
+                self.handle.raw(),
+                sys::CL_PROGRAM_BINARIES,
+                size_of_val(&*places),
+                places.as_mut_ptr().cast(),
+                ptr::null_mut()
+            ))
+        }?;
+        // PoCL keeps one binary for a device and all its sub-devices.
+        let ours = |raw: &Raw| {
+            self.devices
+                .iter()
+                .chain(self.context.devices())
+                .find(|ours| ours.as_raw() == *raw)
+        };
+        let same_root = |raw: &Raw| ours(raw).map_or(*raw, root) == root(device);
+        let exact = listed.iter().position(|&raw| raw == device.as_raw());
+        let related = (0..listed.len()).filter(|&index| same_root(&listed[index]));
+        let is_present =
+            |&index: &usize| binaries.get(index).is_some_and(|binary| !binary.is_empty());
+        match exact.into_iter().chain(related).find(is_present) {
+            Some(index) => Ok(binaries.swap_remove(index)),
+            None => refuse!(
+                Unsupported,
+                "the driver has no binary of this program for device `{}`",
+                device.name()
+            ),
+        }
+    }
+
+    /// `key` must not be `CL_PROGRAM_BINARIES`.
+    pub(super) fn ask(&self, key: u32) -> Query<impl Ask> {
+        debug_assert_ne!(key, sys::CL_PROGRAM_BINARIES);
+        // SAFETY: the query borrows `self`, and no other program key reads the answer's place.
+        unsafe { query!(clGetProgramInfo(self.handle.raw(), key)) }
+    }
+
+    pub(super) fn ask_build(&self, device: &Device, key: u32) -> Query<impl Ask> {
+        // SAFETY: the query borrows both objects, and no build key reads the answer's place.
+        unsafe {
+            query!(clGetProgramBuildInfo(
+                self.handle.raw(),
+                device.as_raw(),
+                key
+            ))
+        }
+    }
+
+    pub(super) fn describe(&self, owner: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct(owner)
+            .field("handle", &self.handle)
+            .field("devices", &self.devices)
+            .finish()
+    }
+}
+
+fn root(device: &Device) -> Raw {
+    let ancestors = iter::successors(Some(device), |device| device.parent());
+    ancestors.last().unwrap_or(device).as_raw()
+}
+
+pub(super) fn raw_devices(devices: &[Device]) -> Vec<Raw> {
+    devices.iter().map(Device::as_raw).collect()
+}
+
+/// Refuses a list of devices that is empty, repeats one or leaves `context`.
+pub(super) fn check_devices(context: &Context, devices: &[Device]) -> Result<()> {
+    if devices.is_empty() {
+        refuse!(NoDevice, "a program needs at least one device");
+    }
+    for (index, device) in devices.iter().enumerate() {
+        context.index_of(device)?;
+        if devices[..index].contains(device) {
+            refuse!(InvalidInput, "device `{}` is listed twice", device.name());
+        }
+    }
+    Ok(())
+}
+
+impl BuildFailure {
+    /// The error to show, with each log passed through `rewrite`.
+    pub(crate) fn into_error(self, rewrite: impl Fn(&str) -> String) -> Error {
+        if self.logs.is_empty() {
+            return self.error;
+        }
+        let report = |(device, log): &(Device, String)| match log.as_str() {
+            "" => format!(
+                "the build failed on {} with no log: {}",
+                device.name(),
+                self.error
+            ),
+            log => format!("the build failed on {}:\n{}", device.name(), rewrite(log)),
+        };
+        let message = self.logs.iter().map(report).collect::<Vec<_>>().join("\n");
+        Error::new(ErrorKind::Build, message).with_status(self.error.status())
+    }
+
+    /// The error to show, with the logs as the driver wrote them.
+    pub(super) fn verbatim(self) -> Error {
+        self.into_error(str::to_owned)
+    }
+}
+
+impl From<Error> for BuildFailure {
+    fn from(error: Error) -> Self {
+        Self {
+            error,
+            logs: Vec::new(),
+        }
+    }
+}
