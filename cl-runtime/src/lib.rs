@@ -15,6 +15,7 @@ mod image;
 mod interop;
 mod kernel;
 mod launch;
+mod memory;
 mod pipe;
 mod pool;
 mod program;
@@ -39,11 +40,13 @@ pub use driver::Status;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, EventStatus, Timestamps, UserEvent};
 pub use image::{
-    ChannelOrder, ChannelType, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray,
-    Image3d, ImageBuilder, ImageFormat, ImageKind, ImageView, ImageViewMut, Pixels,
+    ChannelOrder, ChannelType, Color, Image, Image1d, Image1dArray, Image1dBuffer, Image2d,
+    Image2dArray, Image3d, ImageBuilder, ImageFormat, ImageKind, ImageView, ImageViewMut,
+    MappedImage, MappedImageMut, Pixels,
 };
 pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, Kernel, KernelArg};
 pub use launch::{Dimensions, IntoNdRange, KernelLimits, Local, NdRange};
+pub use memory::{AlignedBox, Grid, Mapped, MappedMut, Svm, SvmKind, Transfer};
 pub use pipe::Pipe;
 pub use program::{BuildOptions, CompiledProgram, Program, ProgramBuilder, SpecConstant};
 pub use queue::{DeviceQueue, Queue, QueueBuilder};

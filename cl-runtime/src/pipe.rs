@@ -14,6 +14,7 @@ use crate::driver::{Handle, Kind, create, non_null};
 use crate::error::refuse;
 use crate::kernel::argument::{Offer, kernel_arg};
 use crate::launch::{Arg, Object, Shape, Value};
+use crate::pool::reclaiming;
 use crate::queue::order::{Access, Usage};
 use crate::{Context, Result};
 
@@ -66,13 +67,15 @@ impl<T: Pod> Pipe<T> {
         let flags = sys::CL_MEM_READ_WRITE | sys::CL_MEM_HOST_NO_ACCESS;
         // SAFETY: the context is live and has pipes, and the new one is ours.
         let handle = unsafe {
-            let raw = create!(clCreatePipe(
-                context.as_raw(),
-                flags,
-                size as u32,
-                capacity as u32,
-                ptr::null()
-            ))?;
+            let raw = reclaiming(|| {
+                create!(clCreatePipe(
+                    context.as_raw(),
+                    flags,
+                    size as u32,
+                    capacity as u32,
+                    ptr::null()
+                ))
+            })?;
             Handle::own(context.raw(), Kind::Memory, raw)
         };
         Ok(Self::assemble(context.clone(), handle, capacity))

@@ -10,6 +10,7 @@ use opencl_sys as sys;
 use crate::access::Permissions;
 use crate::driver::{Handle, Kind, Raw, create};
 use crate::error::refuse;
+use crate::memory::Backing;
 use crate::pool::reclaiming;
 use crate::queue::order::{Access, Role, Touch, Usage};
 use crate::{Context, Result};
@@ -21,6 +22,8 @@ pub(crate) struct Allocation {
     usage: Arc<Usage>,
     /// Whether it came from the pool, and its handle has stayed within this crate.
     pooled: AtomicBool,
+    /// The host or shared memory beneath it. It is let go after the handle.
+    backing: Option<Arc<Backing>>,
 }
 
 impl Allocation {
@@ -31,6 +34,7 @@ impl Allocation {
             bytes,
             usage: Arc::new(Usage::new(context.domain())),
             pooled: AtomicBool::new(false),
+            backing: None,
         }
     }
 
@@ -38,6 +42,14 @@ impl Allocation {
     pub(super) fn with_permissions(mut self, context: &Context, permissions: Permissions) -> Self {
         self.usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
         self
+    }
+
+    /// Keeps `backing` for as long as the driver keeps this allocation, which no command has used yet.
+    pub(super) fn with_backing(mut self, backing: Arc<Backing>) -> Result<Self> {
+        let memory = self.raw();
+        // SAFETY: `self` keeps the buffer alive.
+        unsafe { self.backing.insert(backing).outlive(memory) }?;
+        Ok(self)
     }
 
     /// Memory that holds anything. It must be written in full before a user can reach it.

@@ -3,10 +3,12 @@
 use bytemuck::Pod;
 use opencl_sys as sys;
 
-use super::{Allocation, Buffer, byte_size, zeroed_vec};
+use super::{Allocation, Buffer, byte_size, element_size, zeroed_vec};
 use crate::access::Permissions;
 use crate::driver::Raw;
-use crate::{Context, HostAccess, KernelAccess, Result};
+use crate::error::refuse;
+use crate::memory::{Backing, Loan};
+use crate::{AlignedBox, Context, HostAccess, KernelAccess, Result};
 
 /// Makes a [`Buffer`] with access flags, or in host memory. Start with [`Buffer::builder`].
 #[derive(Clone, Debug)]
@@ -71,6 +73,55 @@ impl BufferBuilder {
                     data.as_ptr().cast_mut().cast(),
                 )
             }
+        })
+    }
+
+    /// A buffer whose storage is `memory` (`CL_MEM_USE_HOST_PTR`). It owns the memory, and drops it
+    /// once the driver is done with it.
+    ///
+    /// The driver may keep a copy, so the host reaches the elements only through
+    /// [`Queue::map`](crate::Queue::map) and transfers. Kernels need memory that starts at a multiple
+    /// of [`Device::view_alignment`](crate::Device::view_alignment), as an [`AlignedBox`] does. Any
+    /// that does not, as most `Vec`s, is first moved into one.
+    pub fn in_host_memory<T: Pod, H>(&self, memory: H) -> Result<Buffer<T>>
+    where
+        H: AsMut<[T]> + Send + 'static,
+    {
+        let loan = Loan::exclusive(memory);
+        let (bytes, len) = (loan.bytes(), loan.bytes().len() / element_size::<T>());
+        if bytes.addr().is_multiple_of(self.context.view_alignment()) {
+            // SAFETY: the loan owns the elements, and nothing else can reach them.
+            return unsafe { self.over(bytes.cast(), len, loan) };
+        }
+        // SAFETY: the loan is still held.
+        let moved = Loan::exclusive(AlignedBox::from_slice(unsafe { &*bytes })?);
+        drop(loan);
+        // SAFETY: as above.
+        unsafe { self.over(moved.bytes().cast(), len, moved) }
+    }
+
+    /// A buffer whose storage is at `host`.
+    ///
+    /// # Safety
+    ///
+    /// `host` must hold `len` elements, which are the buffer's alone until `owner` is dropped.
+    pub(crate) unsafe fn over<T: Pod>(
+        &self,
+        host: Raw,
+        len: usize,
+        owner: impl Send + 'static,
+    ) -> Result<Buffer<T>> {
+        let backing = Backing::new(&self.context, owner);
+        Buffer::create(&self.context, len, |bytes| {
+            let multiple = self.context.view_alignment();
+            if !host.addr().is_multiple_of(multiple) {
+                refuse!(
+                    Unsupported,
+                    "the memory starts at {host:p}, but kernels need a multiple of {multiple}"
+                );
+            }
+            // SAFETY: the caller vouches for `host`, and `backing` keeps it for as long as the buffer.
+            unsafe { self.allocate(sys::CL_MEM_USE_HOST_PTR, bytes, host) }?.with_backing(backing)
         })
     }
 

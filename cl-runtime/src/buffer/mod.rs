@@ -60,7 +60,9 @@ impl<T: Pod> Buffer<T> {
     ///
     /// `raw` must be null, which is refused, or a live memory object of the loaded OpenCL library.
     /// Uses of its memory through any other handle, a second `Buffer` included, are not tracked:
-    /// the caller must order them against this one's, as one in-order queue does.
+    /// the caller must order them against this one's, as one in-order queue does, and make none
+    /// while it is mapped. Host memory beneath it must outlast it, and start at a multiple of
+    /// [`Device::view_alignment`](crate::Device::view_alignment) if a kernel is to use it.
     pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
         let raw = non_null("buffer", raw)?;
         // SAFETY: the caller vouches for `raw`, which keeps its context alive.

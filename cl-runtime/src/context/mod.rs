@@ -192,6 +192,14 @@ impl Context {
         &self.0.staging
     }
 
+    /// Memory that starts at a multiple of this many bytes can be bound to a kernel on any device.
+    pub(crate) fn view_alignment(&self) -> usize {
+        self.devices()
+            .iter()
+            .map(Device::view_alignment)
+            .fold(1, usize::max)
+    }
+
     /// The place of `device` among the context's devices.
     pub(crate) fn index_of(&self, device: &Device) -> Result<usize> {
         match self.devices().iter().position(|ours| ours == device) {

@@ -1,10 +1,14 @@
 //! Images: one type for each kind, with the format as a run-time value.
 
 mod builder;
+mod color;
+mod copy;
 mod format;
 mod kind;
+mod map;
 mod pixels;
 mod storage;
+mod transfer;
 
 use std::ffi::c_void;
 use std::fmt;
@@ -13,8 +17,10 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 
 pub use builder::ImageBuilder;
+pub use color::Color;
 pub use format::{ChannelOrder, ChannelType, ImageFormat};
 pub use kind::ImageKind;
+pub use map::{MappedImage, MappedImageMut};
 use pixels::Area;
 pub use pixels::{ImageView, ImageViewMut, Pixels};
 use sealed::{Parts, Sealed};

@@ -12,6 +12,7 @@ use crate::driver::info::query;
 use crate::driver::{Handle, Kind, Raw, create, non_null};
 use crate::error::refuse;
 use crate::launch::{Object, Shape};
+use crate::pool::reclaiming;
 use crate::queue::order::Usage;
 use crate::{Context, KernelAccess, Result};
 
@@ -248,13 +249,15 @@ unsafe fn create_image(
     };
     // SAFETY: the context is live, the caller vouches for the rest, and the new image is ours.
     unsafe {
-        let image = create!(clCreateImage(
-            context.as_raw(),
-            flags,
-            &format.to_raw(),
-            raw,
-            host.cast_mut().cast()
-        ));
+        let image = reclaiming(|| {
+            create!(clCreateImage(
+                context.as_raw(),
+                flags,
+                &format.to_raw(),
+                raw,
+                host.cast_mut().cast()
+            ))
+        });
         Ok(Handle::own(
             context.raw(),
             Kind::Memory,

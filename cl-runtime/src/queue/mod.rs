@@ -18,6 +18,7 @@ use opencl_sys as sys;
 pub use builder::QueueBuilder;
 pub use on_device::DeviceQueue;
 use order::Domain;
+pub(crate) use transfer::same_length;
 
 use crate::driver::info::query;
 use crate::driver::{Handle, Kind, Raw, call, created, non_null};

@@ -85,20 +85,22 @@ impl Queue {
 
     /// `data` must be as long as `region`.
     fn write_region(&self, region: &Region, data: &[u8]) -> Result<()> {
+        let touch = region.host_touch(Access::Write)?;
         if !self.staged(region, Host::Source(data))? {
             // SAFETY: the write blocks, so the driver is done with `data` before the borrow ends.
             let write = |command| unsafe { self.enqueue_write(command, region, 0, data) };
-            self.submit([region.touch(Access::Write)], Completion::Blocking, write)?;
+            self.submit([touch], Completion::Blocking, write)?;
         }
         Ok(())
     }
 
     /// `out` must be as long as `region`.
     fn read_region(&self, region: &Region, out: &mut [u8]) -> Result<()> {
+        let touch = region.host_touch(Access::Read)?;
         if !self.staged(region, Host::Target(out))? {
             // SAFETY: the read blocks, so the driver is done with `out` before the borrow ends.
             let read = |command| unsafe { self.enqueue_read(command, region, 0, out) };
-            self.submit([region.touch(Access::Read)], Completion::Blocking, read)?;
+            self.submit([touch], Completion::Blocking, read)?;
         }
         Ok(())
     }

@@ -1,0 +1,190 @@
+//! Copies and fills images on the device. None of it blocks.
+
+use bytemuck::Pod;
+
+use super::pixels::Area;
+use super::storage::same_bytes;
+use super::{Color, Image, ImageKind, Pixels};
+use crate::error::refuse;
+use crate::memory::coordinates;
+use crate::queue::order::Access;
+use crate::queue::submit::{Completion, enqueue};
+use crate::{Dimensions, Queue, Result, Slice};
+
+impl Queue {
+    /// Sets every pixel of `target` to `color`: `[f32; 4]`, or integers for an integer format.
+    /// It does not block.
+    pub fn fill_image(&self, target: &mut Pixels, color: impl Into<Color>) -> Result<()> {
+        /// PoCL loads the colour as a vector.
+        #[repr(align(16))]
+        struct Aligned([u32; 4]);
+
+        let color = Aligned(color.into().bits(target.format())?);
+        if target.is_empty() {
+            return Ok(());
+        }
+        let area = target.area();
+        self.submit(
+            [area.touch(Access::Write)],
+            Completion::Detached,
+            |command| {
+                // SAFETY: the area lies within its image, and the driver copies the four words.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueFillImage(
+                            self.as_raw(),
+                            area.storage.raw(),
+                            color.0.as_ptr().cast(),
+                            area.origin.as_ptr(),
+                            area.size.as_ptr()
+                        )
+                    )
+                }
+            },
+        )?;
+        Ok(())
+    }
+
+    /// Copies `source` into `target`, which must have its format and extent but can be of another
+    /// kind. It does not block.
+    pub fn copy_image(&self, target: &mut Pixels, source: &Pixels) -> Result<()> {
+        let (from, to) = (source.format(), target.format());
+        if from != to {
+            refuse!(
+                InvalidInput,
+                "cannot copy pixels of the format {from} into {to}; convert them in a kernel"
+            );
+        }
+        let (from, to) = (source.extent(), target.extent());
+        if from != to {
+            refuse!(
+                LengthMismatch,
+                "cannot copy {from:?} pixels into {to:?}; take a `view` of the larger side"
+            );
+        }
+        let is_rows = |pixels: &Pixels| pixels.kind() == ImageKind::Image1dArray;
+        if is_rows(source) != is_rows(target) && from[1] > 1 {
+            refuse!(
+                InvalidInput,
+                "OpenCL cannot copy between rows and the layers of an `image1d_array_t`; copy through a buffer"
+            );
+        }
+        self.copy_area(target.area(), source.area())
+    }
+
+    /// Copies `size` pixels of `image` from one place to another that does not overlap it. It does
+    /// not block.
+    pub fn copy_within_image<D: Dimensions>(
+        &self,
+        image: &mut impl Image,
+        to: D,
+        from: D,
+        size: D,
+    ) -> Result<()> {
+        let (to, from, size) = (coordinates(to), coordinates(from), size.sizes().values);
+        let (target, source) = (image.area().part(to, size)?, image.area().part(from, size)?);
+        if (0..3).all(|axis| to[axis].abs_diff(from[axis]) < size[axis]) {
+            refuse!(
+                InvalidInput,
+                "cannot copy between overlapping parts of one image; copy through another"
+            );
+        }
+        self.copy_area(&target, &source)
+    }
+
+    /// The areas must have one size and format, and not overlap.
+    fn copy_area(&self, target: &Area, source: &Area) -> Result<()> {
+        if target.size.contains(&0) {
+            return Ok(());
+        }
+        self.submit(
+            [source.touch(Access::Read), target.touch(Access::Write)],
+            Completion::Detached,
+            |command| {
+                // SAFETY: each area lies within its image.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueCopyImage(
+                            self.as_raw(),
+                            source.storage.raw(),
+                            target.storage.raw(),
+                            source.origin.as_ptr(),
+                            target.origin.as_ptr(),
+                            target.size.as_ptr()
+                        )
+                    )
+                }
+            },
+        )?;
+        Ok(())
+    }
+
+    /// Copies `source` into `target`, row after row, which must fill it exactly. It does not block.
+    pub fn copy_image_to_buffer<T: Pod>(
+        &self,
+        target: &mut Slice<T>,
+        source: &Pixels,
+    ) -> Result<()> {
+        same_bytes(target.byte_len(), source.byte_len(), source.format())?;
+        let (Some(region), area) = (target.region(), source.area()) else {
+            return Ok(());
+        };
+        self.submit(
+            [area.touch(Access::Read), region.touch(Access::Write)],
+            Completion::Detached,
+            |command| {
+                // SAFETY: the area and the region lie within their objects and have as many bytes. The
+                // borrows keep an image and its own buffer apart.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueCopyImageToBuffer(
+                            self.as_raw(),
+                            area.storage.raw(),
+                            region.root().raw(),
+                            area.origin.as_ptr(),
+                            area.size.as_ptr(),
+                            region.offset()
+                        )
+                    )
+                }
+            },
+        )?;
+        Ok(())
+    }
+
+    /// Copies `source` into `target`, row after row, which it must fill exactly. It does not block.
+    pub fn copy_buffer_to_image<T: Pod>(
+        &self,
+        target: &mut Pixels,
+        source: &Slice<T>,
+    ) -> Result<()> {
+        same_bytes(source.byte_len(), target.byte_len(), target.format())?;
+        let (Some(region), area) = (source.region(), target.area()) else {
+            return Ok(());
+        };
+        self.submit(
+            [region.touch(Access::Read), area.touch(Access::Write)],
+            Completion::Detached,
+            |command| {
+                // SAFETY: as in `copy_image_to_buffer`.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueCopyBufferToImage(
+                            self.as_raw(),
+                            region.root().raw(),
+                            area.storage.raw(),
+                            region.offset(),
+                            area.origin.as_ptr(),
+                            area.size.as_ptr()
+                        )
+                    )
+                }
+            },
+        )?;
+        Ok(())
+    }
+}

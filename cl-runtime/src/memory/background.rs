@@ -1,0 +1,216 @@
+//! Transfers that do not block.
+//!
+//! They own their host memory, since a borrow could be ended early by `mem::forget`. Invariant: that
+//! memory is given back or freed only after the command is seen to have ended; otherwise it leaks.
+
+use std::fmt;
+use std::mem::ManuallyDrop;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use bytemuck::Pod;
+
+use super::Loan;
+use crate::buffer::{element_size, zeroed_vec};
+use crate::error::refuse;
+use crate::queue::order::{Access, Touch};
+use crate::queue::same_length;
+use crate::queue::submit::{Command, enqueue};
+use crate::{Event, EventStatus, Queue, Result, Slice};
+
+/// A transfer under way, which owns its host memory `H` until it is done.
+///
+/// [`wait`](Self::wait) for it, or `.await` it on any executor, to get the memory back. If it is
+/// dropped, the transfer goes on and the memory is freed afterwards.
+#[must_use = "dropping a transfer loses its host memory, and any error"]
+pub struct Transfer<H: Send + 'static> {
+    event: Event,
+    /// `None` once it has been given back.
+    loan: Option<ManuallyDrop<Loan<H>>>,
+}
+
+impl Queue {
+    /// Starts to copy `data` into `target`, which must be as long, and does not wait.
+    ///
+    /// `data` is anything that owns elements: a `Vec`, an `Arc<[T]>`, an array or pinned memory.
+    /// Later commands on `target` come after the transfer, whether or not it is awaited.
+    pub fn write_async<T: Pod, H>(&self, target: &mut Slice<T>, data: H) -> Result<Transfer<H>>
+    where
+        H: AsRef<[T]> + Send + 'static,
+    {
+        let loan = Loan::shared(data);
+        let host = loan.bytes();
+        same_length("write", host.len() / element_size::<T>(), target.len())?;
+        let Some(region) = target.region() else {
+            return self.lend_nothing(loan);
+        };
+        self.lend(loan, region.host_touch(Access::Write)?, |command| {
+            let (queue, memory) = (self.as_raw(), region.root().raw());
+            // SAFETY: the region lies within its allocation and is as long as `host`, which stays
+            // as it is until the command has ended.
+            unsafe {
+                enqueue!(
+                    command,
+                    clEnqueueWriteBuffer(
+                        queue,
+                        memory,
+                        command.blocking,
+                        region.offset(),
+                        region.bytes(),
+                        host.cast()
+                    )
+                )
+            }
+        })
+    }
+
+    /// Starts to copy `source` into `out`, which must be as long, and does not wait.
+    ///
+    /// It gets what `source` holds now: later commands that write it come after the transfer.
+    pub fn read_async<T: Pod, H>(&self, source: &Slice<T>, out: H) -> Result<Transfer<H>>
+    where
+        H: AsMut<[T]> + Send + 'static,
+    {
+        let loan = Loan::exclusive(out);
+        let host = loan.bytes();
+        same_length("read", source.len(), host.len() / element_size::<T>())?;
+        let Some(region) = source.region() else {
+            return self.lend_nothing(loan);
+        };
+        self.lend(loan, region.host_touch(Access::Read)?, |command| {
+            let (queue, memory) = (self.as_raw(), region.root().raw());
+            // SAFETY: the region lies within its allocation and is as long as `host`, which is the
+            // driver's alone until the command has ended.
+            unsafe {
+                enqueue!(
+                    command,
+                    clEnqueueReadBuffer(
+                        queue,
+                        memory,
+                        command.blocking,
+                        region.offset(),
+                        region.bytes(),
+                        host.cast()
+                    )
+                )
+            }
+        })
+    }
+
+    /// Starts to copy `source` into a new `Vec`: `queue.download_async(&buffer)?.await?`.
+    pub fn download_async<T: Pod + Send>(&self, source: &Slice<T>) -> Result<Transfer<Vec<T>>> {
+        self.read_async(source, zeroed_vec(source.len())?)
+    }
+
+    /// Submits a command that uses the memory of `loan`, and keeps that until the command has ended.
+    pub(crate) fn lend<H: Send + 'static>(
+        &self,
+        loan: Loan<H>,
+        touch: Touch<'_>,
+        enqueue: impl FnOnce(Command) -> Result<()>,
+    ) -> Result<Transfer<H>> {
+        let (loan, mut enqueued) = (ManuallyDrop::new(loan), false);
+        match self.submit_with_event([touch], |command| {
+            enqueue(command).inspect(|()| enqueued = true)
+        }) {
+            Ok(event) => {
+                let transfer = Transfer {
+                    event,
+                    loan: Some(loan),
+                };
+                // Without this it might not start until somebody waits, and overlap nothing.
+                self.flush()?;
+                Ok(transfer)
+            }
+            // With no event, nothing tells when the driver is done.
+            Err(error) if enqueued => Err(error),
+            Err(error) => {
+                drop(ManuallyDrop::into_inner(loan));
+                Err(error)
+            }
+        }
+    }
+
+    /// A transfer of no elements.
+    pub(crate) fn lend_nothing<H: Send + 'static>(&self, loan: Loan<H>) -> Result<Transfer<H>> {
+        Ok(Transfer {
+            event: self.marker()?,
+            loan: Some(ManuallyDrop::new(loan)),
+        })
+    }
+}
+
+impl<H: Send + 'static> Transfer<H> {
+    /// Blocks until it is done, and gives the host memory back.
+    pub fn wait(mut self) -> Result<H> {
+        self.event.wait()?;
+        self.take()
+    }
+
+    /// Whether it is done, so that [`wait`](Self::wait) would not block.
+    pub fn is_complete(&self) -> Result<bool> {
+        self.event.is_complete()
+    }
+
+    /// Its command's event.
+    pub fn event(&self) -> &Event {
+        &self.event
+    }
+
+    /// Only after a wait for the event has succeeded.
+    fn take(&mut self) -> Result<H> {
+        match self.loan.take() {
+            Some(loan) => Ok(ManuallyDrop::into_inner(loan).end()),
+            None => refuse!(
+                InvalidInput,
+                "this transfer has already given its memory back"
+            ),
+        }
+    }
+}
+
+impl<H: Send + 'static> Future for Transfer<H> {
+    type Output = Result<H>;
+
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Result<H>> {
+        ready!(Pin::new(&mut self.event).poll(task))?;
+        Poll::Ready(self.take())
+    }
+}
+
+impl<H: Send + 'static> Drop for Transfer<H> {
+    fn drop(&mut self) {
+        let Some(loan) = self.loan.take() else { return };
+        if has_ended(&self.event) {
+            return drop(ManuallyDrop::into_inner(loan));
+        }
+        let event = self.event.clone();
+        // A callback that is never called leaks the loan.
+        let watched = self.event.on_complete(move |outcome| {
+            if outcome.is_ok() || has_ended(&event) {
+                drop(ManuallyDrop::into_inner(loan));
+            }
+        });
+        if let Err(error) = watched {
+            tracing::warn!(%error, "the host memory of a dropped transfer is kept");
+        }
+    }
+}
+
+/// Whether the driver is certainly done with the memory of this event's command.
+fn has_ended(event: &Event) -> bool {
+    match event.status() {
+        // Seeing the status does not synchronise memory; waiting does.
+        Ok(EventStatus::Complete) => event.wait().is_ok(),
+        Ok(EventStatus::Failed(_)) => true,
+        _ => false,
+    }
+}
+
+impl<H: Send + 'static> fmt::Debug for Transfer<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Transfer")
+            .field("event", &self.event)
+            .finish_non_exhaustive()
+    }
+}

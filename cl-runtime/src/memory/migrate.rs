@@ -1,0 +1,42 @@
+//! Moves memory ahead of its use.
+
+use opencl_sys as sys;
+
+use crate::queue::order::Access;
+use crate::queue::submit::{Completion, enqueue};
+use crate::{Queue, Result, Slice};
+
+impl Queue {
+    /// Starts to move the whole allocation of `memory` to this queue's device, which the driver
+    /// would otherwise do at its first use there. It does not block.
+    pub fn migrate<T>(&self, memory: &mut Slice<T>) -> Result<()> {
+        self.migrate_with(memory, 0)
+    }
+
+    /// Starts to move the whole allocation of `memory` to the host. It does not block.
+    pub fn migrate_to_host<T>(&self, memory: &mut Slice<T>) -> Result<()> {
+        self.migrate_with(memory, sys::CL_MIGRATE_MEM_OBJECT_HOST)
+    }
+
+    fn migrate_with<T>(&self, memory: &mut Slice<T>, flags: u64) -> Result<()> {
+        let Some(region) = memory.region() else {
+            return Ok(());
+        };
+        // As a write, since no other command may use the memory meanwhile.
+        self.submit(
+            [region.touch(Access::Write)],
+            Completion::Detached,
+            |command| {
+                let memory = region.root().raw();
+                // SAFETY: the list is one live buffer of the queue's context.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueMigrateMemObjects(self.as_raw(), 1, &raw const memory, flags)
+                    )
+                }
+            },
+        )?;
+        Ok(())
+    }
+}

@@ -1,0 +1,195 @@
+//! Transfers of rectangles and boxes within linear memory.
+
+use bytemuck::Pod;
+
+use super::{Grid, Span};
+use crate::buffer::{Region, element_size};
+use crate::error::refuse;
+use crate::queue::order::Access;
+use crate::queue::submit::{Completion, enqueue};
+use crate::{Dimensions, Queue, Result, Slice};
+
+/// The host's pointer is moved to the rectangle, so its origin is always this.
+const START: [usize; 3] = [0; 3];
+
+impl Queue {
+    /// Copies a rectangle of `size` elements from `data` into `target`. `data` is free again on return.
+    ///
+    /// ```no_run
+    /// # use cl_runtime::{Buffer, Grid, Queue};
+    /// # fn f(queue: &Queue, mut matrix: Buffer<f32>, tile: &[f32]) -> cl_runtime::Result<()> {
+    /// queue.write_rect(&mut matrix, Grid::new(1000).at([32, 8]), tile, Grid::new(16), [16, 16])
+    /// # }
+    /// ```
+    pub fn write_rect<T: Pod>(
+        &self,
+        target: &mut Slice<T>,
+        to: Grid,
+        data: &[T],
+        from: Grid,
+        size: impl Dimensions,
+    ) -> Result<()> {
+        let size = size.sizes().values;
+        let host = from.place("source", size, data.len(), element_size::<T>())?;
+        let (Some(host), Some((region, span))) = (host, place("target", target, to, size)?) else {
+            return Ok(());
+        };
+        let data = bytemuck::cast_slice::<T, u8>(data)[host.offset..].as_ptr();
+        self.submit(
+            [region.host_touch(Access::Write)?],
+            Completion::Blocking,
+            |command| {
+                let (queue, memory, origin) = (self.as_raw(), region.root().raw(), span.origin());
+                // SAFETY: each span lies within its memory. The write blocks, so the driver is done
+                // with `data` before the borrow ends.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueWriteBufferRect(
+                            queue,
+                            memory,
+                            command.blocking,
+                            origin.as_ptr(),
+                            START.as_ptr(),
+                            span.size.as_ptr(),
+                            span.row_pitch,
+                            span.slice_pitch,
+                            host.row_pitch,
+                            host.slice_pitch,
+                            data.cast()
+                        )
+                    )
+                }
+            },
+        )?;
+        Ok(())
+    }
+
+    /// Copies a rectangle of `size` elements from `source` into `out`, and leaves the rest of `out`.
+    pub fn read_rect<T: Pod>(
+        &self,
+        source: &Slice<T>,
+        from: Grid,
+        out: &mut [T],
+        to: Grid,
+        size: impl Dimensions,
+    ) -> Result<()> {
+        let size = size.sizes().values;
+        let host = to.place("target", size, out.len(), element_size::<T>())?;
+        let (Some(host), Some((region, span))) = (host, place("source", source, from, size)?)
+        else {
+            return Ok(());
+        };
+        let out = bytemuck::cast_slice_mut::<T, u8>(out)[host.offset..].as_mut_ptr();
+        self.submit(
+            [region.host_touch(Access::Read)?],
+            Completion::Blocking,
+            |command| {
+                let (queue, memory, origin) = (self.as_raw(), region.root().raw(), span.origin());
+                // SAFETY: each span lies within its memory, and `out` is borrowed exclusively until the
+                // blocking read is done. `T: Pod` makes any bit pattern valid.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueReadBufferRect(
+                            queue,
+                            memory,
+                            command.blocking,
+                            origin.as_ptr(),
+                            START.as_ptr(),
+                            span.size.as_ptr(),
+                            span.row_pitch,
+                            span.slice_pitch,
+                            host.row_pitch,
+                            host.slice_pitch,
+                            out.cast()
+                        )
+                    )
+                }
+            },
+        )?;
+        Ok(())
+    }
+
+    /// Copies a rectangle of `size` elements from `source` into `target`, on the device. It does not block.
+    ///
+    /// Within one buffer, use its [`aliases`](Slice::aliases); the rectangles must not overlap.
+    pub fn copy_rect<T: Pod>(
+        &self,
+        target: &mut Slice<T>,
+        to: Grid,
+        source: &Slice<T>,
+        from: Grid,
+        size: impl Dimensions,
+    ) -> Result<()> {
+        let size = size.sizes().values;
+        let (Some((target, to)), Some((source, from))) = (
+            place("target", target, to, size)?,
+            place("source", source, from, size)?,
+        ) else {
+            return Ok(());
+        };
+        if target.root().raw() == source.root().raw() {
+            if to.overlaps(from) {
+                refuse!(
+                    InvalidInput,
+                    "cannot copy between overlapping rectangles of one buffer; copy through another"
+                );
+            }
+            if (to.row_pitch, to.slice_pitch) != (from.row_pitch, from.slice_pitch) {
+                return self.copy_rows(target, to, source, from);
+            }
+        }
+        let touches = [source.touch(Access::Read), target.touch(Access::Write)];
+        self.submit(touches, Completion::Detached, |command| {
+            let (from_origin, to_origin) = (from.origin(), to.origin());
+            // SAFETY: each span lies within its allocation, and they do not overlap.
+            unsafe {
+                enqueue!(
+                    command,
+                    clEnqueueCopyBufferRect(
+                        self.as_raw(),
+                        source.root().raw(),
+                        target.root().raw(),
+                        from_origin.as_ptr(),
+                        to_origin.as_ptr(),
+                        to.size.as_ptr(),
+                        from.row_pitch,
+                        from.slice_pitch,
+                        to.row_pitch,
+                        to.slice_pitch
+                    )
+                )
+            }
+        })?;
+        Ok(())
+    }
+
+    /// OpenCL has no rectangle copy within one buffer between different pitches.
+    fn copy_rows(&self, target: &Region, to: Span, source: &Region, from: Span) -> Result<()> {
+        let row = |region: &Region, offset: usize| {
+            let start = offset - region.offset();
+            region.part(start..start + to.size[0])
+        };
+        for (to, from) in to.rows().zip(from.rows()) {
+            if let (Some(to), Some(from)) = (row(target, to), row(source, from)) {
+                self.copy_region(&to, &from)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The rectangle's place in the root allocation of `slice`, unless it is empty.
+fn place<'a, T>(
+    side: &str,
+    slice: &'a Slice<T>,
+    grid: Grid,
+    size: [usize; 3],
+) -> Result<Option<(&'a Region, Span)>> {
+    let span = grid.place(side, size, slice.len(), element_size::<T>())?;
+    Ok(slice.region().zip(span).map(|(region, span)| {
+        let offset = region.offset() + span.offset;
+        (region, Span { offset, ..span })
+    }))
+}
