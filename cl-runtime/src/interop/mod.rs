@@ -2,6 +2,10 @@
 
 #[cfg(feature = "ndarray")]
 mod arrays;
+#[cfg(feature = "image")]
+mod pictures;
+#[cfg(any(feature = "glam", feature = "mint", feature = "num-complex"))]
+mod vectors;
 
 use bytemuck::Pod;
 

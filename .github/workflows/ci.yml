@@ -1,0 +1,33 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    container:
+      # Debian 12, whose packages the corpus tests count, and the Rust whose messages ui-tests expects.
+      image: rust:1.95-bookworm
+      # MPI ranks talk through shared memory.
+      options: --shm-size 1g
+    steps:
+      - uses: actions/checkout@v5
+      - name: Install the tools that the image lacks
+        run: |
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          rustup component add clippy rustfmt
+          curl --fail --silent --show-error --location \
+            https://conda.anaconda.org/conda-forge/linux-64/micromamba-2.9.0-0.tar.bz2 |
+            tar -xj -C /usr/local bin/micromamba
+      - run: .ci/run
