@@ -481,19 +481,6 @@ impl Types {
             })
     }
 
-    /// Every struct, union and enum that has a tag or a typedef name.
-    pub fn named(&self) -> impl Iterator<Item = Type> {
-        let records = (0..).zip(&self.records).filter_map(|(id, record)| {
-            let name = record.typedef_name.or(record.tag);
-            name.map(|_| TypeKind::Record(RecordId(id)))
-        });
-        let enums = (0..).zip(&self.enums).filter_map(|(id, values)| {
-            let name = values.typedef_name.or(values.tag);
-            name.map(|_| TypeKind::Enum(EnumId(id)))
-        });
-        records.chain(enums).map(Type::from)
-    }
-
     /// How many levels `ty` nests.
     pub(crate) fn depth(&self, mut ty: Type) -> usize {
         let mut depth = 0;

@@ -350,7 +350,7 @@ impl Writer<'_> {
             subject,
             &problem,
             &format!(
-                "sizeof({name}) == {} && __alignof__({name}) == {}",
+                "(sizeof({name}) == {}) & (__alignof__({name}) == {})",
                 layout.size, layout.align
             ),
         );
@@ -406,7 +406,8 @@ impl Writer<'_> {
                     "`{owner}` had `{}` at offset {offset} when the Rust code was compiled",
                     unit.declaration(field.ty, &member)
                 );
-                self.assert(subject, &problem, &terms.join(" && "));
+                // In OpenCL C, clang warns of `&&` with a constant operand.
+                self.assert(subject, &problem, &format!("({})", terms.join(") & (")));
                 inner = first + ".";
             }
             if let TypeKind::Record(id) = element.kind
