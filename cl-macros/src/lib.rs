@@ -15,6 +15,8 @@ mod model;
 mod names;
 mod number;
 mod options;
+#[cfg(test)]
+mod tests;
 mod variants;
 
 use std::path::PathBuf;

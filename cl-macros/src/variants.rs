@@ -43,10 +43,11 @@ impl Variant {
 }
 
 fn qualify(rendered: &str, label: &str) -> String {
+    let (message, places) = rendered.split_at(rendered.find('\n').unwrap_or(rendered.len()));
     if label.is_empty() {
         rendered.into()
     } else {
-        format!("{rendered}\nwith {label}")
+        format!("{message} (with {label}){places}")
     }
 }
 

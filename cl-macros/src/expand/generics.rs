@@ -61,6 +61,7 @@ pub fn expand(spelling: &Spelling, output: &mut Output) {
         output.outer.extend(quote! {
             #[doc = #docs]
             #[diagnostic::on_unimplemented(message = #message, label = #label)]
+            #[allow(clippy::missing_safety_doc, reason = "clippy does not read generated docs")]
             pub unsafe trait #bound: #inner::support::Element {
                 #[doc(hidden)]
                 const POSITION: ::core::primitive::usize;

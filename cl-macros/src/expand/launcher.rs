@@ -36,7 +36,7 @@ pub fn expand(spelling: &Spelling, index: usize, kernel: &Kernel, output: &mut O
         #[doc = #launcher_docs]
         #[must_use = "a kernel runs only when it is launched"]
         pub struct #launcher<'a, #generics #state = #inner::support::Ready> {
-            bound: #inner::support::Bound<'a, self::#launcher<'static, #generics>, #state, #count, #value_bytes>,
+            bound: #inner::support::Bound<'a, self::#launcher<'static, #generics>, (#generics #state,), #count, #value_bytes>,
         }
     });
 
@@ -69,6 +69,8 @@ pub fn expand(spelling: &Spelling, index: usize, kernel: &Kernel, output: &mut O
     let this = Ident::new("launcher", Span::mixed_site());
     let mutable = (!names.is_empty()).then(|| quote!(mut));
 
+    // A setter's next state is a type parameter. Were it an associated type, rustc would check the
+    // bound while it looks for the method, and say "no method found" instead of our message.
     output.inner.extend(quote! {
         unsafe impl<#bounded_generics> support::Kernel for #identity {
             type Module = super::#program<#generics>;
@@ -103,18 +105,18 @@ pub fn expand(spelling: &Spelling, index: usize, kernel: &Kernel, output: &mut O
 
         impl<'a, #bounded_generics #state> super::#launcher<'a, #generics #state> {
             /// Sets the next argument.
-            pub fn set_arg(self, argument: #state::Argument<'a>) -> super::#launcher<'a, #generics #state::Then>
+            pub fn set_arg<Then>(self, argument: #state::Argument<'a>) -> super::#launcher<'a, #generics Then>
             where
-                #state: support::Parameter<#identity>,
+                #state: support::Parameter<#identity, Then = Then>,
             {
                 super::#launcher { bound: self.bound.with::<#state, _>(argument) }
             }
 
             #(
                 #[doc = #setter_docs]
-                pub fn #setters(self, #names: #types) -> super::#launcher<'a, #generics #state::After>
+                pub fn #setters<Then>(self, #names: #types) -> super::#launcher<'a, #generics Then>
                 where
-                    #state: support::Accepts<next::#names, #following>,
+                    #state: support::Accepts<next::#names, #following, Then>,
                 {
                     super::#launcher { bound: self.bound.with::<next::#names, _>(#names) }
                 }
@@ -141,7 +143,7 @@ pub fn expand(spelling: &Spelling, index: usize, kernel: &Kernel, output: &mut O
 }
 
 /// The four methods that launch. If the kernel's body is not understood, the safe two are behind
-/// a trait that nothing implements, whose error gives the reason.
+/// a trait that no state implements, whose error gives the reason.
 fn expand_launches(
     spelling: &Spelling,
     index: usize,
@@ -149,9 +151,9 @@ fn expand_launches(
     output: &mut Output,
 ) -> TokenStream {
     let state = &spelling.module.names.state;
-    let complete = quote!(#state: support::Accepts<support::Launch, ()>);
+    let complete = quote!(#state: support::Accepts<support::Launch>);
     let understood = kernel.interface.unchecked_because.as_ref().map(|reason| {
-        let name = format_ident!("Understood{index}");
+        let name = format_ident!("SafeLaunch{index}");
         let message = format!("kernel `{}` has no safe `launch`: {reason}", kernel.interface.c_name);
         let message = message.replace('{', "{{").replace('}', "}}");
         output.inner.extend(quote! {
@@ -160,6 +162,10 @@ fn expand_launches(
                 label = "change the kernel, or check its accesses yourself and call `launch_unchecked`"
             )]
             pub trait #name {}
+
+            // With no impl at all, rustc would suggest adding one.
+            #[diagnostic::do_not_recommend]
+            impl #name for () {}
         });
         quote!(+ #name)
     });

@@ -59,6 +59,7 @@ pub fn module(module: &Module) -> TokenStream {
     let (Output { outer, inner }, name) = (output, &module.names.inner);
     quote! {
         #outer
+        #[allow(clippy::all, reason = "the names and the numbers of parameters are those of C")]
         mod #name { #inner }
     }
 }

@@ -42,7 +42,7 @@ pub fn expand(spelling: &Spelling, output: &mut Output) {
 
         #[doc = #program_docs]
         pub struct #program<#generics> {
-            built: #inner::support::Built<self::#program<#generics>>,
+            built: #inner::support::Built<self::#program<#generics>, (#generics)>,
         }
 
         #[doc = #config_docs]

@@ -42,9 +42,7 @@ pub fn expand(module: &Module, output: &mut Output) {
             #[diagnostic::do_not_recommend]
             impl unset::#names for next::#names {}
 
-            impl<Step: unset::#names, Then> support::Accepts<Step, Then> for next::#names {
-                type After = Then;
-            }
+            impl<Step: unset::#names, Then> support::Accepts<Step, Then, Then> for next::#names {}
         )*
     });
 }

@@ -16,6 +16,9 @@ use crate::names::{Namespace, bare, upper_camel};
 use crate::options::{Options, ReadOnly};
 use crate::variants::Variant;
 
+/// A launcher holds a device queue as the value of its handle.
+const HANDLE_BYTES: u64 = 8;
+
 /// One variant, lowered.
 pub struct Reading {
     /// The parameters of each of the unit's kernels; `None` for one that has no Rust type.
@@ -50,9 +53,7 @@ pub fn read(unit: &Unit, table: &mut Table) -> Reading {
     }
     // A module without kernels is there for its types, so it has all that Rust can hold.
     if kernels.is_empty() {
-        for ty in unit.types.named() {
-            lowering.data(ty, "");
-        }
+        lowering.all_named();
     }
     Reading {
         kernels,
@@ -284,14 +285,11 @@ fn merge_one(
                 fix,
             ));
         }
-        let values = leader
-            .slots
-            .iter()
-            .flatten()
-            .filter(|slot| slot.0 == Passing::Value);
-        let sizes = values
-            .filter_map(|slot| slot.1.as_ref())
-            .map(|data| table.layout(data).0);
+        let sizes = leader.slots.iter().flatten().map(|slot| match slot {
+            (Passing::Value, Some(data)) => table.layout(data).0,
+            (Passing::Queue, _) => HANDLE_BYTES,
+            _ => 0,
+        });
         value_bytes = value_bytes.max(sizes.fold(0, u64::saturating_add));
     }
 

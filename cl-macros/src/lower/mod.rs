@@ -26,7 +26,7 @@ use crate::variants::Variant;
 /// The types and modules that the impls name, which a generic parameter must not hide.
 const NAMES_IN_IMPLS: &[&str] = &[
     "rt", "support", "next", "unset", "bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64",
-    "usize", "f32", "f64", "Clone", "Default", "AsRef",
+    "usize", "f32", "f64", "Clone", "Default", "AsRef", "Then",
 ];
 
 pub fn module(options: &Options, input: &Input, variants: &[Variant]) -> Result<Module, Errors> {

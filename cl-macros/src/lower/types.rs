@@ -113,6 +113,23 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// Defines every type with a tag or a typedef name that Rust can hold.
+    pub fn all_named(&mut self) {
+        let types = &self.unit.types;
+        for id in types
+            .records()
+            .filter(|&id| types[id].typedef_name.or(types[id].tag).is_some())
+        {
+            self.record(id, "");
+        }
+        for id in types
+            .enums()
+            .filter(|&id| types[id].typedef_name.or(types[id].tag).is_some())
+        {
+            self.enumeration(id, "");
+        }
+    }
+
     fn record(&mut self, id: RecordId, context: &str) -> Option<usize> {
         if let Some(&index) = self.records.get(&id) {
             return Some(index);

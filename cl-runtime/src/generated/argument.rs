@@ -4,8 +4,8 @@ use bytemuck::Pod;
 
 use crate::launch::Arg;
 use crate::{
-    Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d, Local, Pipe, Sampler,
-    Slice,
+    DeviceQueue, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d, Local, Pipe,
+    Sampler, Slice,
 };
 
 /// An argument that lives for `'a`.
@@ -55,6 +55,14 @@ impl<'a, T: Pod> Argument<'a> for T {
     #[inline]
     fn give(self, holder: Holder<'a, '_>) {
         holder.copy(bytemuck::bytes_of(&self));
+    }
+}
+
+impl<'a> Argument<'a> for &'a DeviceQueue {
+    /// The queue is borrowed for `'a`, so its handle stays valid.
+    #[inline]
+    fn give(self, holder: Holder<'a, '_>) {
+        holder.copy(&self.as_raw().expose_provenance().to_ne_bytes());
     }
 }
 

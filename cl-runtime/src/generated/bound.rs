@@ -49,18 +49,14 @@ pub enum Ready {}
 /// The step of launching, which only [`Ready`] accepts.
 pub enum Launch {}
 
-/// A state that allows `Step`: the marker of a parameter to set, or [`Launch`]. `Then` is the
-/// state that follows that parameter.
-pub trait Accepts<Step, Then> {
-    /// The state after the step.
-    type After;
-}
+/// A state that allows `Step`: the marker of a parameter to set, or [`Launch`]. `Following` is the
+/// state that comes after that parameter in order, and `Then` the one that the step leads to.
+pub trait Accepts<Step, Following = Ready, Then = Ready> {}
 
-impl<Step, Then> Accepts<Step, Then> for Ready {
-    type After = Ready;
-}
+impl<Step, Following> Accepts<Step, Following, Ready> for Ready {}
 
 /// The kernel `K` with room for its `COUNT` arguments, of which those by value take `BYTES`.
+/// `State` only carries the launcher's other type parameters.
 pub struct Bound<'a, K, State, const COUNT: usize, const BYTES: usize> {
     arguments: Arguments<'a, COUNT, BYTES>,
     types: PhantomData<fn() -> (K, State)>,
@@ -87,7 +83,7 @@ impl<'a, K: Kernel, State, const COUNT: usize, const BYTES: usize>
 {
     /// The kernel with no argument set.
     #[inline]
-    pub fn new(built: &'a Built<K::Module>) -> Self {
+    pub fn new<Generics>(built: &'a Built<K::Module, Generics>) -> Self {
         let slots = [Slot::Borrowed(Arg::UNSET); COUNT];
         let arguments = Arguments {
             build: &built.build,

@@ -1,5 +1,6 @@
 //! Builds a generated module, and creates its kernels.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::marker::PhantomData;
 use std::mem::discriminant;
@@ -25,10 +26,11 @@ pub unsafe trait Module {
     const POSITION: usize;
 }
 
-/// The module `M`, built.
-pub struct Built<M> {
+/// The module `M`, built. `M` is the struct that holds this, and rustc wants its type parameters
+/// used outside that recursion: they are `Generics`.
+pub struct Built<M, Generics> {
     pub(super) build: Arc<Build>,
-    module: PhantomData<fn(M) -> M>,
+    module: PhantomData<fn(Generics) -> M>,
 }
 
 /// What a [`Built`] holds, whatever its module.
@@ -44,7 +46,7 @@ pub(super) struct BuiltKernel {
     pub(super) entry: Entry,
 }
 
-impl<M: Module> Built<M> {
+impl<M: Module, Generics> Built<M, Generics> {
     /// Builds the module with one of `values` for each of its `param`s.
     pub fn new(context: &Context, values: &[ParamValue], options: &BuildOptions) -> Result<Self> {
         let build = Build::new(context, M::TABLE, M::POSITION, values, options)?;
@@ -55,14 +57,14 @@ impl<M: Module> Built<M> {
     }
 }
 
-impl<M> Built<M> {
+impl<M, Generics> Built<M, Generics> {
     /// The driver's program.
     pub fn program(&self) -> &Program {
         &self.build.program
     }
 }
 
-impl<M> Clone for Built<M> {
+impl<M, Generics> Clone for Built<M, Generics> {
     fn clone(&self) -> Self {
         Self {
             build: self.build.clone(),
@@ -71,7 +73,7 @@ impl<M> Clone for Built<M> {
     }
 }
 
-impl<M> fmt::Debug for Built<M> {
+impl<M, Generics> fmt::Debug for Built<M, Generics> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Build {
             table,
@@ -110,7 +112,7 @@ impl Build {
 
         // A kernel that the macro did not see in this variant has had no check of its signature.
         let create = |(kernel, accesses): (_, &Option<_>)| match accesses {
-            Some(_) => BuiltKernel::new(&program, kernel),
+            Some(_) => BuiltKernel::new(&program, kernel, variant.text),
             None => Ok(None),
         };
         let kernels = table
@@ -160,23 +162,35 @@ impl Build {
 
 impl BuiltKernel {
     /// Creates the kernel, unless an `#if` has kept it from some device.
-    fn new(program: &Program, table: &KernelTable) -> Result<Option<Self>> {
+    fn new(program: &Program, table: &KernelTable, text: &str) -> Result<Option<Self>> {
         let parameter = |(position, &name): (usize, &&'static str)| Parameter {
             name: name.into(),
             constant: table.constant.contains(&position),
             restrict: table.restrict.contains(&position),
         };
-        let parameters = table.parameters.iter().enumerate().map(parameter).collect();
-        match Entry::new(program, table.name.into(), parameters) {
-            Ok(entry) => Ok(Some(Self { entry })),
-            Err(error)
-                if error.is(sys::CL_INVALID_KERNEL_NAME)
-                    || error.is(sys::CL_INVALID_KERNEL_DEFINITION) =>
-            {
-                Ok(None)
+        let create = |name: Cow<'static, str>| {
+            let parameters = table.parameters.iter().enumerate().map(parameter).collect();
+            let absent = [
+                sys::CL_INVALID_KERNEL_NAME,
+                sys::CL_INVALID_KERNEL_DEFINITION,
+            ];
+            match Entry::new(program, name, parameters) {
+                Err(error) if absent.iter().any(|&code| error.is(code)) => Ok(None),
+                created => created.map(Some),
             }
-            Err(error) => Err(error),
+        };
+        let mut entry = create(table.name.into())?;
+        if entry.is_none() {
+            // PoCL renames the built-in functions with macros, and so a kernel called `step` too.
+            let renamed = format!("_cl_{}", table.name);
+            if !text.contains(&renamed) {
+                entry = create(renamed.into())?;
+            }
         }
+        Ok(entry.map(|mut entry| {
+            entry.name = table.name.into();
+            Self { entry }
+        }))
     }
 }
 
