@@ -1,0 +1,86 @@
+//! Fetches Debian's packages and writes a `#[kernels]` module for their kernel files.
+//!
+//! A package that can be had sets the `cfg` of its module's name.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use cl_syntax::{Disk, Input, Options};
+
+/// The silx files that are run even without the `corpus` feature.
+const ALWAYS: [&str; 3] = ["addition", "array_utils", "linalg"];
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(silx, darktable, ufo)");
+    let corpus = env::var_os("CARGO_FEATURE_CORPUS").is_some();
+    let packages = [
+        ("silx", "python3-silx"),
+        ("darktable", "darktable"),
+        ("ufo", "ufo-filters-data"),
+    ];
+
+    let mut rust = String::new();
+    for (name, package) in &packages[..if corpus { 3 } else { 1 }] {
+        let Some(folder) = cl_debian::package_or_skip(package) else {
+            // A path that is missing makes cargo try again on the next build.
+            println!(
+                "cargo::rerun-if-changed={}",
+                cl_debian::cache().join(package).display()
+            );
+            continue;
+        };
+        println!("cargo::rerun-if-changed={}", folder.display());
+        println!("cargo::rustc-cfg={name}");
+        let mut files = cl_debian::files(&folder, "cl").unwrap();
+        files.retain(|file| {
+            if corpus {
+                stands_alone(file)
+            } else {
+                ALWAYS.contains(&stem(file).as_str())
+            }
+        });
+        rust += &package_module(name, package, &files);
+    }
+    fs::write(
+        Path::new(&env::var_os("OUT_DIR").unwrap()).join("modules.rs"),
+        rust,
+    )
+    .unwrap();
+}
+
+/// Whether `file` has kernels, and needs no macros or other files from its host program. The
+/// comparison with clang is what shows that no file is left out wrongly.
+fn stands_alone(file: &Path) -> bool {
+    let unit = cl_syntax::parse(&[Input::File(file.into())], &Options::default(), &Disk);
+    unit.errors.is_empty() && !unit.kernels.is_empty()
+}
+
+fn stem(file: &Path) -> String {
+    file.file_stem()
+        .unwrap()
+        .to_string_lossy()
+        .replace(['-', '.'], "_")
+        .to_lowercase()
+}
+
+fn package_module(name: &str, package: &str, files: &[PathBuf]) -> String {
+    let (mut modules, mut builds) = (String::new(), String::new());
+    for file in files {
+        let stem = stem(file);
+        let _ = writeln!(
+            modules,
+            "/// `{stem}.cl`\n#[cl_runtime::kernels(file = {file:?})]\npub mod r#{stem} {{}}"
+        );
+        let _ = writeln!(
+            builds,
+            "({stem:?}, |context| Ok(AsRef::<cl_runtime::Program>::as_ref(&r#{stem}::build(context)?).clone())),"
+        );
+    }
+    format!(
+        "/// The kernels of Debian's `{package}`.\npub mod {name} {{\n{modules}\
+         /// Each module's name, and how to build it.\n\
+         pub const PROGRAMS: &[(&str, crate::Build)] = &[\n{builds}];\n}}\n"
+    )
+}

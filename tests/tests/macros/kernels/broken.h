@@ -1,0 +1,3 @@
+// A mistake that only the driver's compiler finds.
+
+int broken(void) { return undeclared_in_header; }

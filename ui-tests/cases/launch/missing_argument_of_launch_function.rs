@@ -1,0 +1,12 @@
+use cl_runtime::{Buffer, kernels};
+
+#[kernels]
+mod m {
+    const SOURCE: &str = "kernel void scale(global float *y, float a, uint n) {}";
+}
+
+fn run(program: &m::Program, y: &mut Buffer<f32>) {
+    let _ = program.scale(y, 2.0);
+}
+
+fn main() {}

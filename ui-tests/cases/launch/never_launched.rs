@@ -1,0 +1,14 @@
+#![deny(unused_must_use)]
+
+use cl_runtime::{Buffer, kernels};
+
+#[kernels]
+mod m {
+    const SOURCE: &str = "kernel void scale(global float *y, float a, uint n) {}";
+}
+
+fn run(program: &m::Program, y: &mut Buffer<f32>) {
+    program.scale(y, 2.0, 10);
+}
+
+fn main() {}

@@ -1,0 +1,6 @@
+#[cl_runtime::kernels]
+fn fill() {}
+
+fn main() {
+    fill();
+}

@@ -1,0 +1,17 @@
+#[cl_runtime::kernels]
+mod m {
+    const SOURCE: &str = r#"
+        #ifndef TILE
+        #error "define TILE"
+        #endif
+        kernel void fill(int n) {}
+    "#;
+}
+
+fn run(context: &cl_runtime::Context) -> cl_runtime::Result<()> {
+    let program = m::build(context)?;
+    let _ = program.fill(1);
+    Ok(())
+}
+
+fn main() {}
