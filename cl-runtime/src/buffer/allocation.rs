@@ -39,7 +39,7 @@ impl Allocation {
     }
 
     /// Notes the access flags of an allocation that no command has used yet.
-    pub(super) fn with_permissions(mut self, context: &Context, permissions: Permissions) -> Self {
+    pub(crate) fn with_permissions(mut self, context: &Context, permissions: Permissions) -> Self {
         self.usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
         self
     }

@@ -1,10 +1,13 @@
 //! Copies and fills images on the device. None of it blocks.
+//!
+//! An `image1d_buffer_t` is reached through its buffer: PoCL 3.1 crashes filling one, and cannot copy one.
 
 use bytemuck::Pod;
 
 use super::pixels::Area;
 use super::storage::same_bytes;
-use super::{Color, Image, ImageKind, Pixels};
+use super::{Color, Image, Image1d, ImageKind, Pixels};
+use crate::buffer::Region;
 use crate::error::refuse;
 use crate::memory::coordinates;
 use crate::queue::order::Access;
@@ -19,11 +22,18 @@ impl Queue {
         #[repr(align(16))]
         struct Aligned([u32; 4]);
 
-        let color = Aligned(color.into().bits(target.format())?);
+        let color = color.into();
+        let words = Aligned(color.bits(target.format())?);
         if target.is_empty() {
             return Ok(());
         }
         let area = target.area();
+        if let Some(region) = area.linear() {
+            let mut pixel = Image1d::zeros(self.context(), target.format(), 1)?;
+            self.fill_image(&mut pixel, color)?;
+            self.copy_area_to_region(&region, pixel.area())?;
+            return self.repeat_start(&region, target.pixel_bytes());
+        }
         self.submit(
             [area.touch(Access::Write)],
             Completion::Detached,
@@ -35,7 +45,7 @@ impl Queue {
                         clEnqueueFillImage(
                             self.as_raw(),
                             area.storage.raw(),
-                            color.0.as_ptr().cast(),
+                            words.0.as_ptr().cast(),
                             area.origin.as_ptr(),
                             area.size.as_ptr()
                         )
@@ -98,6 +108,12 @@ impl Queue {
         if target.size.contains(&0) {
             return Ok(());
         }
+        if let Some(target) = target.linear() {
+            return self.copy_area_to_region(&target, source);
+        }
+        if let Some(source) = source.linear() {
+            return self.copy_region_to_area(target, &source);
+        }
         self.submit(
             [source.touch(Access::Read), target.touch(Access::Write)],
             Completion::Detached,
@@ -128,15 +144,21 @@ impl Queue {
         source: &Pixels,
     ) -> Result<()> {
         same_bytes(target.byte_len(), source.byte_len(), source.format())?;
-        let (Some(region), area) = (target.region(), source.area()) else {
-            return Ok(());
-        };
+        target.region().map_or(Ok(()), |region| {
+            self.copy_area_to_region(region, source.area())
+        })
+    }
+
+    /// `region` must have room for `area`, and not overlap it.
+    fn copy_area_to_region(&self, region: &Region, area: &Area) -> Result<()> {
+        if let Some(source) = area.linear() {
+            return self.copy_region(region, &source);
+        }
         self.submit(
             [area.touch(Access::Read), region.touch(Access::Write)],
             Completion::Detached,
             |command| {
-                // SAFETY: the area and the region lie within their objects and have as many bytes. The
-                // borrows keep an image and its own buffer apart.
+                // SAFETY: the area and the region lie within their objects, and the region has room.
                 unsafe {
                     enqueue!(
                         command,
@@ -162,14 +184,21 @@ impl Queue {
         source: &Slice<T>,
     ) -> Result<()> {
         same_bytes(source.byte_len(), target.byte_len(), target.format())?;
-        let (Some(region), area) = (source.region(), target.area()) else {
-            return Ok(());
-        };
+        source.region().map_or(Ok(()), |region| {
+            self.copy_region_to_area(target.area(), region)
+        })
+    }
+
+    /// `region` must fill `area`, and not overlap it.
+    fn copy_region_to_area(&self, area: &Area, region: &Region) -> Result<()> {
+        if let Some(target) = area.linear() {
+            return self.copy_region(&target, region);
+        }
         self.submit(
             [region.touch(Access::Read), area.touch(Access::Write)],
             Completion::Detached,
             |command| {
-                // SAFETY: as in `copy_image_to_buffer`.
+                // SAFETY: the area and the region lie within their objects, and the region is enough.
                 unsafe {
                     enqueue!(
                         command,

@@ -7,6 +7,7 @@ use std::{fmt, ptr, slice};
 
 use super::storage::{Description, Storage};
 use super::{ImageFormat, ImageKind};
+use crate::buffer::Region;
 use crate::error::refuse;
 use crate::queue::order::{Access, Touch};
 use crate::{Context, HostAccess, KernelAccess, Result};
@@ -52,6 +53,20 @@ impl Area {
             origin: [origin[0], origin[1], origin[2], 0],
             size,
         })
+    }
+
+    /// The same memory as part of a buffer, if the image is an `image1d_buffer_t`.
+    pub(super) fn linear(&self) -> Option<Region> {
+        let Description {
+            kind, pixel_bytes, ..
+        } = self.storage.description;
+        let buffer = self
+            .storage
+            .buffer
+            .as_ref()
+            .filter(|_| kind == ImageKind::Image1dBuffer)?;
+        let start = self.origin[0] * pixel_bytes;
+        Region::whole(Arc::clone(buffer)).part(start..start + self.size[0] * pixel_bytes)
     }
 
     pub(super) fn touch(&self, access: Access) -> Touch<'_> {

@@ -90,7 +90,7 @@ pub(crate) struct Storage {
     pub(crate) description: Description,
     pub(crate) context: Context,
     /// The buffer that holds the pixels, if any.
-    _buffer: Option<Arc<Allocation>>,
+    pub(super) buffer: Option<Arc<Allocation>>,
 }
 
 impl Storage {
@@ -164,14 +164,25 @@ impl Storage {
             };
             let context = Context::from_raw(memory(sys::CL_MEM_CONTEXT).handle()?)?;
             let permissions = Permissions::from_flags(memory(sys::CL_MEM_FLAGS).value()?);
-            let usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
-            let handle = Handle::retain(context.raw(), Kind::Memory, raw)?;
+            let retain = |raw| Handle::retain(context.raw(), Kind::Memory, raw);
+            let buffer = match memory(sys::CL_MEM_ASSOCIATED_MEMOBJECT).handle()? {
+                buffer if kind == ImageKind::Image1dBuffer && !buffer.is_null() => {
+                    let bytes = query!(clGetMemObjectInfo(buffer, sys::CL_MEM_SIZE)).value()?;
+                    let buffer = Allocation::new(&context, retain(buffer)?, bytes);
+                    Some(Arc::new(buffer.with_permissions(&context, permissions)))
+                }
+                _ => None,
+            };
+            let usage = match &buffer {
+                Some(buffer) => Arc::clone(buffer.usage()),
+                None => Arc::new(Usage::with_permissions(context.domain(), permissions)),
+            };
             Ok(Self::new(
                 &context,
-                handle,
+                retain(raw)?,
                 description.checked()?,
                 usage,
-                None,
+                buffer,
             ))
         }
     }
@@ -197,7 +208,7 @@ impl Storage {
             },
             description,
             context: context.clone(),
-            _buffer: buffer,
+            buffer,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Transfers of rectangles and boxes within linear memory.
 
 use bytemuck::Pod;
+use opencl_sys::CL_MEM_COPY_OVERLAP;
 
 use super::{Grid, Span};
 use crate::buffer::{Region, element_size};
@@ -137,11 +138,12 @@ impl Queue {
                 );
             }
             if (to.row_pitch, to.slice_pitch) != (from.row_pitch, from.slice_pitch) {
+                // OpenCL has no such copy within one buffer.
                 return self.copy_rows(target, to, source, from);
             }
         }
         let touches = [source.touch(Access::Read), target.touch(Access::Write)];
-        self.submit(touches, Completion::Detached, |command| {
+        let copied = self.submit(touches, Completion::Detached, |command| {
             let (from_origin, to_origin) = (from.origin(), to.origin());
             // SAFETY: each span lies within its allocation, and they do not overlap.
             unsafe {
@@ -161,11 +163,14 @@ impl Queue {
                     )
                 )
             }
-        })?;
-        Ok(())
+        });
+        match copied {
+            // PoCL sees an overlap in some rectangles that only lie side by side.
+            Err(error) if error.is(CL_MEM_COPY_OVERLAP) => self.copy_rows(target, to, source, from),
+            copied => copied.map(drop),
+        }
     }
 
-    /// OpenCL has no rectangle copy within one buffer between different pitches.
     fn copy_rows(&self, target: &Region, to: Span, source: &Region, from: Span) -> Result<()> {
         let row = |region: &Region, offset: usize| {
             let start = offset - region.offset();

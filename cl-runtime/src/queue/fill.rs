@@ -60,11 +60,16 @@ impl Queue {
     fn fill_by_doubling(&self, region: &Region, element: &[u8]) -> Result<()> {
         let total = region.bytes();
         let seed = element.repeat(SEED_BYTES.min(total).div_ceil(element.len()));
-        let mut done = seed.len();
         self.copy_region(
             region,
             &Region::whole(Arc::new(Allocation::copy_of(&self.context, &seed)?)),
         )?;
+        self.repeat_start(region, seed.len())
+    }
+
+    /// Repeats the first `done` bytes of `region` over the rest.
+    pub(crate) fn repeat_start(&self, region: &Region, mut done: usize) -> Result<()> {
+        let total = region.bytes();
         while let Some(filled) = region.part(0..done)
             && let Some(next) = region.part(done..total.min(done.saturating_mul(2)))
         {
