@@ -5,6 +5,7 @@
 
 mod access;
 mod buffer;
+mod cache;
 mod context;
 mod device;
 mod driver;

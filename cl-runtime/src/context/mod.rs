@@ -5,6 +5,7 @@ mod callback;
 
 use std::ffi::c_void;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 
 use opencl_sys as sys;
@@ -12,6 +13,7 @@ use opencl_sys as sys;
 pub use builder::{ContextBuilder, ContextProperty, MemoryInitialization};
 use callback::ErrorCallback;
 
+use crate::cache;
 use crate::driver::info::{Ask, Query, query};
 use crate::driver::{RawContext, call, non_null};
 use crate::error::refuse;
@@ -33,6 +35,7 @@ pub struct Context(Arc<Inner>);
 struct Inner {
     pool: Pool,
     staging: Staging,
+    cache_root: Mutex<Option<PathBuf>>,
     domain: Arc<Domain>,
     _on_error: Option<ErrorCallback>,
 }
@@ -106,6 +109,7 @@ impl Context {
         let context = Self(Arc::new(Inner {
             pool: Pool::new(raw.devices()),
             staging: Staging::new(),
+            cache_root: Mutex::new(cache::default_root()),
             domain: Domain::new(raw),
             _on_error: on_error,
         }));
@@ -198,6 +202,10 @@ impl Context {
             .iter()
             .map(Device::view_alignment)
             .fold(1, usize::max)
+    }
+
+    pub(crate) fn cache_root(&self) -> &Mutex<Option<PathBuf>> {
+        &self.0.cache_root
     }
 
     /// The place of `device` among the context's devices.

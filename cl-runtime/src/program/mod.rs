@@ -1,6 +1,7 @@
 //! Programs that are chosen at run time. Generated modules build on these too.
 
 mod builder;
+mod cache;
 mod link;
 mod load;
 pub(crate) mod log;
@@ -54,13 +55,14 @@ impl Program {
         ProgramBuilder::new(context)
     }
 
-    /// Builds `source` with the compiler's `flags`, leaving the logs of a failure to the caller.
+    /// Builds `source` with the compiler's `flags`, or loads it from the cache. The logs of a
+    /// failure are left to the caller.
     pub(crate) fn build_source(
         context: &Context,
         source: &str,
         flags: &str,
     ) -> Result<Self, BuildFailure> {
-        ProgramObject::with_source(context, context.devices(), source)?.build(flags)
+        cache::build(context, source, flags)
     }
 
     /// Wraps a `cl_program` that is built. The caller keeps its own reference.
@@ -125,6 +127,9 @@ impl Program {
 
     /// The source that the driver was given. It may have none for a program made in another way.
     pub fn source(&self) -> Result<Option<String>> {
+        if let Some(origin) = &self.0.origin {
+            return Ok(Some(origin.source.clone()));
+        }
         let source = self.0.ask(sys::CL_PROGRAM_SOURCE).text()?;
         Ok(Some(source).filter(|source| !source.is_empty()))
     }
@@ -160,6 +165,7 @@ unsafe fn adopt(raw: *mut c_void) -> Result<ProgramObject> {
         ProgramObject {
             handle: Handle::retain(context.raw(), Kind::Program, raw)?,
             devices: Vec::new(),
+            origin: None,
             context,
         }
     };

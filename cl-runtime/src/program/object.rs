@@ -6,6 +6,7 @@ use std::{fmt, iter, ptr};
 use opencl_sys as sys;
 
 use super::Program;
+use super::cache::Origin;
 use crate::buffer::zeroed_vec;
 use crate::driver::info::{Ask, Query, query};
 use crate::driver::{Handle, Kind, Raw, c_string, call, create};
@@ -17,6 +18,8 @@ pub(super) struct ProgramObject {
     /// Those that it is, or is about to be, built for: at least one, all of `context`.
     pub(super) devices: Vec<Device>,
     pub(super) context: Context,
+    /// Only for a program from the cache, whose devices are all of the context's.
+    pub(super) origin: Option<Origin>,
 }
 
 /// A build that the driver refused.
@@ -36,6 +39,7 @@ impl ProgramObject {
             handle: unsafe { Handle::own(context.raw(), Kind::Program, raw) },
             devices: devices.to_vec(),
             context: context.clone(),
+            origin: None,
         }
     }
 
@@ -121,6 +125,9 @@ impl ProgramObject {
 
     pub(super) fn log(&self, device: &Device) -> Result<String> {
         self.require_device(device)?;
+        if let Some(origin) = &self.origin {
+            return Ok(origin.logs[self.context.index_of(device)?].clone());
+        }
         self.ask_build(device, sys::CL_PROGRAM_BUILD_LOG).text()
     }
 

@@ -1,0 +1,96 @@
+//! Keeps built programs on disk, so that a later process loads them in place of compiling.
+//!
+//! Invariant: a program from the cache answers as a fresh one does, and any trouble with the cache
+//! ends in a build from source.
+
+mod key;
+
+use std::io;
+
+use super::object::ProgramObject;
+use super::{BuildFailure, Program};
+use crate::cache::{Folder, join, split};
+use crate::{Context, Result};
+
+/// PoCL compiles every kernel when it is asked for a binary, each for many times as long as the
+/// cache saves in a run. Otherwise it compiles only those that are launched.
+const MOST_POCL_KERNELS: usize = 16;
+
+/// What a driver knows only of a program that it built from source.
+pub(super) struct Origin {
+    pub(super) source: String,
+    /// For each device.
+    pub(super) logs: Vec<String>,
+}
+
+/// Builds `source` for every device of `context`, or loads what an earlier build left.
+pub(super) fn build(context: &Context, source: &str, flags: &str) -> Result<Program, BuildFailure> {
+    let compile = || ProgramObject::with_source(context, context.devices(), source)?.build(flags);
+    let root = context.cache_folder();
+    let Some((root, key)) = root.and_then(|root| Some((root, key::of(context, source, flags)?)))
+    else {
+        return compile();
+    };
+    let folder = Folder::new(&root, "programs");
+    if let Some(program) = folder
+        .load(&key)
+        .and_then(|entry| load(context, source, flags, &entry))
+    {
+        tracing::debug!(cache = %root.display(), "a program was loaded from the cache");
+        return Ok(program);
+    }
+    let program = compile()?;
+    if is_worth_keeping(&program)
+        && let Err(error) = folder.store(&key, || entry(&program).map_err(io::Error::other))
+    {
+        tracing::info!(cache = %root.display(), %error, "a program could not be cached");
+    }
+    Ok(program)
+}
+
+fn is_worth_keeping(program: &Program) -> bool {
+    let most = match program.context().platform().name() {
+        "Portable Computing Language" => MOST_POCL_KERNELS,
+        _ => usize::MAX,
+    };
+    (program.kernel_names()).is_ok_and(|names| (1..=most).contains(&names.len()))
+}
+
+/// Each device's binary and log.
+fn entry(program: &Program) -> Result<Vec<u8>> {
+    let mut fields = Vec::new();
+    for device in program.devices() {
+        // Making a binary can add to the log.
+        let log = program.build_log(device)?;
+        fields.extend([program.binary(device)?, log.into_bytes()]);
+    }
+    Ok(join(fields))
+}
+
+fn load(context: &Context, source: &str, flags: &str, entry: &[u8]) -> Option<Program> {
+    let (fields, devices) = (split(entry)?, context.devices());
+    if fields.len() != 2 * devices.len() {
+        return None;
+    }
+    let binaries: Vec<_> = devices
+        .iter()
+        .zip(fields.iter().copied().step_by(2))
+        .collect();
+    let logs = fields.iter().skip(1).step_by(2);
+    let origin = Origin {
+        source: source.trim().to_owned(),
+        logs: logs
+            .map(|log| String::from_utf8_lossy(log).into())
+            .collect(),
+    };
+    // SAFETY: the entry is whole, only this user can have written it, and its key says that these
+    // drivers made it for these devices.
+    let object = unsafe { ProgramObject::with_binaries(context, &binaries) };
+    let built = object.map_err(BuildFailure::from).and_then(|mut object| {
+        object.origin = Some(origin);
+        object.build(flags)
+    });
+    built
+        .inspect_err(|failure| tracing::info!(error = %failure.error, "the driver rejected a cached program"))
+        .ok()
+}
