@@ -47,7 +47,7 @@ pub use image::{
 };
 pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, Kernel, KernelArg};
 pub use launch::{Dimensions, IntoNdRange, KernelLimits, Local, NdRange};
-pub use memory::{AlignedBox, Grid, Mapped, MappedMut, Svm, SvmKind, Transfer};
+pub use memory::{AlignedBox, Grid, Mapped, MappedMut, PinnedBuffer, Svm, SvmKind, Transfer};
 pub use pipe::Pipe;
 pub use program::{BuildOptions, CompiledProgram, Program, ProgramBuilder, SpecConstant};
 pub use queue::{DeviceQueue, Queue, QueueBuilder};

@@ -8,6 +8,7 @@ mod grid;
 mod loan;
 mod map;
 mod migrate;
+mod pinned;
 mod rectangle;
 mod svm;
 
@@ -19,4 +20,5 @@ pub(crate) use grid::{Span, coordinates};
 pub(crate) use loan::Loan;
 pub(crate) use map::{Intent, Mapping};
 pub use map::{Mapped, MappedMut};
+pub use pinned::PinnedBuffer;
 pub use svm::{Svm, SvmKind};

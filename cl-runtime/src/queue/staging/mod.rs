@@ -44,7 +44,7 @@ pub(crate) struct Staging {
     threads: AtomicUsize,
     /// Held for the length of a transfer.
     stage: Mutex<Stage>,
-    /// The start and end of each live `PinnedBuffer`, which needs no staging.
+    /// The start and end of each live [`Pin`].
     pinned: Mutex<BTreeMap<usize, usize>>,
 }
 
@@ -68,16 +68,6 @@ impl Staging {
             stage: Mutex::default(),
             pinned: Mutex::default(),
         }
-    }
-
-    /// Notes that `memory` is pinned, until [`forget_pinned`](Self::forget_pinned).
-    pub(crate) fn note_pinned(&self, memory: &[u8]) {
-        let range = memory.as_ptr_range();
-        lock(&self.pinned).insert(range.start.addr(), range.end.addr());
-    }
-
-    pub(crate) fn forget_pinned(&self, memory: &[u8]) {
-        lock(&self.pinned).remove(&memory.as_ptr().addr());
     }
 
     fn is_pinned(&self, memory: &[u8]) -> bool {
@@ -106,6 +96,26 @@ impl Staging {
         } else {
             most.min(memory.len() / PER_THREAD)
         }
+    }
+}
+
+/// Tells a context, until it is dropped, that some host memory needs no staging.
+pub(crate) struct Pin {
+    context: Context,
+    start: usize,
+}
+
+impl Pin {
+    pub(crate) fn new(context: Context, memory: &[u8]) -> Self {
+        let start = memory.as_ptr().addr();
+        lock(&context.staging().pinned).insert(start, start + memory.len());
+        Self { context, start }
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        lock(&self.context.staging().pinned).remove(&self.start);
     }
 }
 
