@@ -187,6 +187,8 @@ pub struct Conditional {
     /// The ranges of [`Unit::tokens`] where one of its `macros` was expanded or named, even
     /// within another macro.
     pub uses: Vec<TokenRange>,
+    /// The code of the arms that we skipped, with its macros unexpanded.
+    pub(crate) skipped: Vec<Token>,
 }
 
 /// A name that the source tests but did not define.

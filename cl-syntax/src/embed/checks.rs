@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::guards::{guards, name_position, suspects, within};
 use super::{Check, PREFIX, all_taken};
-use crate::{Kernel, Param, Qualifiers, RecordId, Scalar, Span, Type, TypeKind, Unit, lex};
+use crate::{Kernel, Param, Qualifiers, RecordId, Scalar, Span, Symbol, Type, TypeKind, Unit, lex};
 
 /// The checks, with lines counted from 0.
 #[derive(Default)]
@@ -105,21 +105,21 @@ impl Writer<'_> {
     fn check(
         &mut self,
         kernel: &Kernel,
-        param: Option<&Param>,
+        param: Option<Symbol>,
         problem: &str,
         code: impl FnOnce(&str) -> String,
     ) {
         let unit = self.unit;
         let name = format!("{PREFIX}check_{}_", self.out.checks.len());
         let subject = param
-            .map(|param| format!("parameter `{}` of ", &unit[param.name]))
+            .map(|param| format!("parameter `{}` of ", &unit[param]))
             .unwrap_or_default();
-        let place = self.place(param.map_or(kernel.span, |param| param.span));
+        let place = self.place(kernel.span);
         let message = format!(
             "{subject}kernel `{}` ({place}) differs with this device and these params: {problem}",
             &unit[kernel.name]
         );
-        let (line, parameter) = (self.lines, param.map(|param| unit[param.name].to_owned()));
+        let (line, parameter) = (self.lines, param.map(|param| unit[param].to_owned()));
         self.line(&code(&name));
         self.out.checks.push(Check {
             line,
@@ -172,7 +172,7 @@ impl Writer<'_> {
                 "`{}` does not exist here, and the kernel is defined without it",
                 unit.type_name(param.ty)
             );
-            self.check(kernel, Some(param), &problem, |name| {
+            self.check(kernel, Some(param.name), &problem, |name| {
                 format!("typedef int {name}, {};", &unit[kernel.name])
             });
         }
@@ -281,31 +281,17 @@ impl Writer<'_> {
         if suspects.len() > 1 {
             let names: Vec<String> = suspects
                 .iter()
-                .map(|param| format!("`{}`", &unit[param.name]))
+                .map(|&param| format!("`{}`", &unit[param]))
                 .collect();
             problem += &format!(
                 ", where {} depend on a conditional or a param",
                 names.join(", ")
             );
         }
-        for index in within(unit, kernel) {
-            let conditional = &unit.conditionals[index];
-            let names = conditional
-                .skipped_names
-                .iter()
-                .filter(|&&name| !unit.scope.is_type(name));
-            let names: Vec<String> = names
-                .take(8)
-                .map(|&name| format!("`{}`", &unit[name]))
-                .collect();
-            let adds = if names.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", names.join(", "))
-            };
+        if let Some(&index) = within(unit, kernel).first() {
             problem += &format!(
-                "; the conditional at {} changes its parameters{adds}",
-                self.place(conditional.span)
+                "; the conditional at {} changes its parameters",
+                self.place(unit.conditionals[index].span)
             );
         }
         let list = if types.is_empty() {
@@ -419,7 +405,7 @@ impl Writer<'_> {
     }
 
     fn assert(&mut self, subject: Subject, problem: &str, condition: &str) {
-        self.check(subject.kernel, Some(subject.param), problem, |name| {
+        self.check(subject.kernel, Some(subject.param.name), problem, |name| {
             format!("typedef char {name}[({condition}) ? 1 : -1];")
         });
     }

@@ -1,6 +1,6 @@
 //! Finds the conditionals that decide whether a declaration exists, and what it says.
 
-use crate::{Conditional, Kernel, Origin, Param, Token, TokenRange, Unit};
+use crate::{Conditional, Kernel, Origin, Punct, Symbol, Token, TokenKind, TokenRange, Unit};
 
 /// The conditionals whose arm holds the token at `position`, or whose macros produced it.
 pub(super) fn guards(unit: &Unit, position: usize) -> Vec<usize> {
@@ -36,18 +36,78 @@ pub(super) fn within(unit: &Unit, kernel: &Kernel) -> Vec<usize> {
         .collect()
 }
 
-/// The parameters whose tokens the driver might read otherwise.
-pub(super) fn suspects<'a>(unit: &Unit, kernel: &'a Kernel) -> Vec<&'a Param> {
-    let arms: Vec<TokenRange> = within(unit, kernel)
+/// The parameters that the driver might read otherwise, or that only it might have.
+pub(super) fn suspects(unit: &Unit, kernel: &Kernel) -> Vec<Symbol> {
+    let inner: Vec<&Conditional> = within(unit, kernel)
         .into_iter()
-        .map(|index| unit.conditionals[index].tokens)
+        .map(|index| &unit.conditionals[index])
         .collect();
-    let is_suspect = |param: &&Param| {
+    let outer = guards(unit, name_position(unit, kernel));
+    let twins: Vec<_> = outer
+        .iter()
+        .filter_map(|&index| twin(&unit.conditionals[index].skipped, kernel.name))
+        .collect();
+
+    let mut suspects = Vec::new();
+    for (index, param) in kernel.params.iter().enumerate() {
         let TokenRange { start, end } = param.tokens;
-        arms.iter().any(|arm| arm.start < end && start < arm.end)
-            || unit.tokens[start..end]
+        let tokens = &unit.tokens[start..end];
+        let is_alike = |other: &&[Token]| {
+            other
+                .iter()
+                .map(|token| (token.kind, token.text))
+                .eq(tokens.iter().map(|token| (token.kind, token.text)))
+        };
+        if inner
+            .iter()
+            .any(|arm| arm.tokens.start < end && start < arm.tokens.end)
+            || tokens
                 .iter()
                 .any(|token| token.has(Token::UNSETTLED) || token.origin != Origin::Source)
-    };
-    kernel.params.iter().filter(is_suspect).collect()
+            || twins
+                .iter()
+                .any(|twin| !twin.get(index).is_some_and(is_alike))
+        {
+            suspects.push(param.name);
+        }
+    }
+    let in_skipped_arms = inner
+        .iter()
+        .flat_map(|conditional| parameters(&conditional.skipped));
+    let in_twins = twins
+        .iter()
+        .flat_map(|twin| twin.iter().copied().skip(kernel.params.len()));
+    for tokens in in_skipped_arms.chain(in_twins) {
+        let name = tokens
+            .iter()
+            .rfind(|token| token.kind == TokenKind::Ident)
+            .map(|token| token.text);
+        suspects.extend(name.filter(|name| !name.is_reserved() && !suspects.contains(name)));
+    }
+    suspects
+}
+
+/// The parameters of the function called `name` that `skipped` declares.
+fn twin(skipped: &[Token], name: Symbol) -> Option<Vec<&[Token]>> {
+    let start = skipped
+        .windows(2)
+        .position(|pair| pair[0].is_word(name) && pair[1].is(Punct::LParen))?;
+    Some(parameters(&skipped[start + 2..]))
+}
+
+/// Splits `tokens` at their outermost commas, as far as a `)` that closes the list.
+fn parameters(tokens: &[Token]) -> Vec<&[Token]> {
+    let (mut pieces, mut start, mut depth) = (Vec::new(), 0, 0);
+    for (at, token) in tokens.iter().enumerate() {
+        depth += i32::from(token.is(Punct::LParen)) - i32::from(token.is(Punct::RParen));
+        if depth < 0 || (depth == 0 && token.is(Punct::Comma)) {
+            pieces.push(&tokens[start..at]);
+            start = at + 1;
+        }
+        if depth < 0 {
+            return pieces;
+        }
+    }
+    pieces.push(&tokens[start..]);
+    pieces
 }

@@ -23,13 +23,6 @@ pub(crate) struct FileScope {
 }
 
 impl FileScope {
-    pub(crate) fn is_type(&self, name: Symbol) -> bool {
-        matches!(
-            self.names.get(name),
-            Some((_, Binding::Typedef(_) | Binding::BuiltinType(_)))
-        )
-    }
-
     pub(crate) fn typedef(&self, name: Symbol) -> Option<crate::TypedefId> {
         if let Some(&(_, Binding::Typedef(id))) = self.names.get(name) {
             Some(id)

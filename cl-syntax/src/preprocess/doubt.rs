@@ -103,11 +103,13 @@ impl Preprocessor<'_> {
             return;
         }
         self.state.code += 1;
-        if token.kind == TokenKind::Ident
-            && !token.text.is_reserved()
-            && let Some(index) = self.innermost_doubt()
-        {
-            self.unit.conditionals[index].skipped_names.push(token.text);
+        let Some(index) = self.innermost_doubt() else {
+            return;
+        };
+        let conditional = &mut self.unit.conditionals[index];
+        conditional.skipped.push(*token);
+        if token.kind == TokenKind::Ident && !token.text.is_reserved() {
+            conditional.skipped_names.push(token.text);
         }
     }
 

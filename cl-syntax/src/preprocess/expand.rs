@@ -20,6 +20,8 @@ struct Call {
     /// Each argument after expansion, once that has been needed.
     expanded: Vec<Option<Vec<Token>>>,
     variadic: bool,
+    /// Whether the variable arguments are left out, comma and all.
+    is_rest_omitted: bool,
 }
 
 impl Preprocessor<'_> {
@@ -139,6 +141,7 @@ impl Preprocessor<'_> {
             written: Vec::new(),
             expanded: Vec::new(),
             variadic: false,
+            is_rest_omitted: false,
         };
         let mut tokens = Vec::with_capacity(definition.body.len());
         match definition.kind {
@@ -221,6 +224,7 @@ impl Preprocessor<'_> {
         }
         if variadic && call.written.len() + 1 == params {
             call.written.push(Vec::new());
+            call.is_rest_omitted = true;
         }
         if call.written.len() != params {
             return Err(self.wrong_count(call, params));
@@ -283,7 +287,7 @@ impl Preprocessor<'_> {
                     let is_rest = call.variadic && argument + 1 == call.written.len();
                     if paste && is_rest && !part.stringify && out[start - 1].is(Punct::Comma) {
                         // GNU's `, ## __VA_ARGS__`, which strict C99 keeps from a lone `...`.
-                        if call.written[*argument].is_empty() && *argument > 0 {
+                        if call.is_rest_omitted && *argument > 0 {
                             out.pop();
                         }
                         paste = false;
