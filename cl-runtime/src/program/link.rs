@@ -90,7 +90,7 @@ impl ProgramObject {
         flags: &str,
         headers: &[(String, ProgramObject)],
     ) -> Result<CompiledProgram, BuildFailure> {
-        let flags = c_string("the build options", flags)?;
+        let flags = self.compiler_flags(flags)?;
         let names = headers
             .iter()
             .map(|(name, _)| c_string("a header's name", name));

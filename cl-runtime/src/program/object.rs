@@ -1,5 +1,6 @@
 //! A `cl_program` in any state, and the logs of one that the compiler refused.
 
+use std::ffi::CString;
 use std::sync::Arc;
 use std::{fmt, iter, ptr};
 
@@ -66,8 +67,26 @@ impl ProgramObject {
         }
     }
 
+    /// `flags` as the compiler is to get them.
+    pub(super) fn compiler_flags(&self, flags: &str) -> Result<CString> {
+        // PoCL 7 declares the image functions only under this macro, which OpenCL C 1.x lacks.
+        let hides_images = |device: &Device| {
+            let major = device.driver_version().split('.').next();
+            device.platform().name() == "Portable Computing Language"
+                && major.and_then(|major| major.parse::<u32>().ok()) > Some(3)
+                && device.has_images()
+        };
+        let is_hidden = flags.contains("-cl-std=CL1.") && self.devices.iter().all(hides_images);
+        let extra = if is_hidden {
+            " -D__opencl_c_images=1"
+        } else {
+            ""
+        };
+        c_string("the build options", &format!("{flags}{extra}"))
+    }
+
     pub(super) fn build(self, flags: &str) -> Result<Program, BuildFailure> {
-        let flags = c_string("the build options", flags)?;
+        let flags = self.compiler_flags(flags)?;
         let devices = raw_devices(&self.devices);
         // SAFETY: the program and its devices are live, the options are a C string, and with no
         // callback the call blocks.
