@@ -1,5 +1,7 @@
 //! Makes buffers with access flags, and in host memory.
 
+use std::marker::PhantomData;
+
 use bytemuck::Pod;
 use opencl_sys as sys;
 
@@ -13,25 +15,26 @@ use crate::{AlignedBox, Context, HostAccess, KernelAccess, Result};
 /// Makes a [`Buffer`] with access flags, or in host memory. Start with [`Buffer::builder`].
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct BufferBuilder {
+pub struct BufferBuilder<T> {
     context: Context,
     permissions: Permissions,
     host_visible: bool,
+    element: PhantomData<fn() -> T>,
 }
 
-// On one element type, so that `Buffer::builder` needs none named.
-impl Buffer<u8> {
-    /// Starts a buffer of any element type with access flags, or in host memory.
-    pub fn builder(context: &Context) -> BufferBuilder {
+impl<T: Pod> Buffer<T> {
+    /// Starts a buffer with access flags, or in host memory.
+    pub fn builder(context: &Context) -> BufferBuilder<T> {
         BufferBuilder {
             context: context.clone(),
             permissions: Permissions::default(),
             host_visible: false,
+            element: PhantomData,
         }
     }
 }
 
-impl BufferBuilder {
+impl<T: Pod> BufferBuilder<T> {
     /// What kernels may do with it.
     pub fn kernel_access(mut self, access: KernelAccess) -> Self {
         self.permissions.kernel = access;
@@ -52,13 +55,13 @@ impl BufferBuilder {
     }
 
     /// A buffer of `len` elements whose bytes are all zero.
-    pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+    pub fn zeros(&self, len: usize) -> Result<Buffer<T>> {
         Allocation::check_size(&self.context, byte_size::<T>(len)?)?;
         self.upload(&zeroed_vec(len)?)
     }
 
     /// A buffer that holds a copy of `data`.
-    pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+    pub fn upload(&self, data: &[T]) -> Result<Buffer<T>> {
         let place = if self.host_visible {
             sys::CL_MEM_ALLOC_HOST_PTR
         } else {
@@ -83,7 +86,7 @@ impl BufferBuilder {
     /// [`Queue::map`](crate::Queue::map) and transfers. Kernels need memory that starts at a multiple
     /// of [`Device::view_alignment`](crate::Device::view_alignment), as an [`AlignedBox`] does. Any
     /// that does not, as most `Vec`s, is first moved into one.
-    pub fn in_host_memory<T: Pod, H>(&self, memory: H) -> Result<Buffer<T>>
+    pub fn in_host_memory<H>(&self, memory: H) -> Result<Buffer<T>>
     where
         H: AsMut<[T]> + Send + 'static,
     {
@@ -105,7 +108,7 @@ impl BufferBuilder {
     /// # Safety
     ///
     /// `host` must hold `len` elements, which are the buffer's alone until `owner` is dropped.
-    pub(crate) unsafe fn over<T: Pod>(
+    pub(crate) unsafe fn over(
         &self,
         host: Raw,
         len: usize,

@@ -10,10 +10,11 @@ use super::sealed::Parts;
 use super::storage::{Description, Storage, same_bytes};
 use super::{Image, Image1dBuffer, Image2d, ImageFormat, ImageKind};
 use crate::access::Permissions;
-use crate::buffer::zeroed_vec;
+use crate::buffer::{byte_size, element_count, zeroed_vec};
 use crate::driver::info::query;
 use crate::error::refuse;
-use crate::{Buffer, Context, HostAccess, KernelAccess, Result, Slice, Version};
+use crate::memory::Span;
+use crate::{Buffer, Context, Grid, HostAccess, KernelAccess, Result, Slice, Version};
 
 /// Makes an image with access flags. Start with [`Image2d::builder`] or its kin.
 #[derive(Debug)]
@@ -51,7 +52,7 @@ impl<I: Image> ImageBuilder<I> {
 
     /// The image, with every byte zero.
     pub fn zeros(self) -> Result<I> {
-        // Not a fill, which needs a queue, can be cancelled, and converts a colour.
+        // Not a fill, which needs a queue and converts a colour.
         let description = self.describe()?;
         self.build(description, &zeroed_vec(description.bytes())?)
     }
@@ -59,6 +60,27 @@ impl<I: Image> ImageBuilder<I> {
     /// The image, with a copy of `pixels`: row after row, as whole pixels, channels or bytes.
     pub fn upload<T: Pod>(self, pixels: &[T]) -> Result<I> {
         self.build(self.describe()?, bytemuck::cast_slice(pixels))
+    }
+
+    /// [`upload`](Self::upload) from rows and slices with gaps between them.
+    pub fn upload_pitched<T: Pod>(self, pixels: &[T], from: Grid) -> Result<I> {
+        let description = self.describe()?;
+        let [width, height, depth] = description.size;
+        let row_bytes = width * description.pixel_bytes;
+        let row = element_count::<T>(row_bytes).map_err(|error| error.about("a row of pixels"))?;
+        let span = from.place("source", [row, height, depth], pixels.len(), size_of::<T>())?;
+        // Given pitches, a driver would also read the gap after the last row, which need not be there.
+        let (bytes, mut packed) = (
+            bytemuck::cast_slice::<T, u8>(pixels),
+            zeroed_vec(description.bytes())?,
+        );
+        for (row, start) in packed
+            .chunks_mut(row_bytes)
+            .zip(span.into_iter().flat_map(Span::rows))
+        {
+            row.copy_from_slice(&bytes[start..start + row_bytes]);
+        }
+        self.build(description, &packed)
     }
 
     fn describe(&self) -> Result<Description> {
@@ -148,7 +170,7 @@ impl Image2d {
         let alignment = Self::row_alignment(context)?;
         let description =
             Description::new(context, Self::KIND, format, [width, height, 1], access)?;
-        let pitch = crate::buffer::byte_size::<T>(row_pitch)?;
+        let pitch = byte_size::<T>(row_pitch)?;
         let (row, multiple) = (
             width * description.pixel_bytes,
             alignment.saturating_mul(description.pixel_bytes),

@@ -101,10 +101,10 @@ fn host_access_is_enforced_by_every_transfer_and_map() {
 fn adopted_memory_keeps_its_flags() {
     let queue = image_queue!();
     let flags = (KernelAccess::ReadOnly, HostAccess::WriteOnly);
-    let buffer = Buffer::builder(queue.context())
+    let buffer = Buffer::<u32>::builder(queue.context())
         .kernel_access(flags.0)
         .host_access(flags.1)
-        .zeros::<u32>(4)
+        .zeros(4)
         .unwrap();
     // SAFETY: the buffer is live, and no command uses it.
     let adopted = unsafe { Buffer::<u32>::from_raw(buffer.as_raw()) }.unwrap();
@@ -142,22 +142,15 @@ fn adopted_memory_keeps_its_flags() {
 #[test]
 fn built_buffers_can_be_empty_but_not_too_large() {
     let queue = queue();
-    let builder = Buffer::builder(queue.context()).host_visible(true);
-    assert!(builder.zeros::<f32>(0).unwrap().is_empty());
-    assert_eq!(
-        *queue.map(&builder.zeros::<u8>(999).unwrap()).unwrap(),
-        [0; 999]
-    );
+    let builder = Buffer::<u64>::builder(queue.context()).host_visible(true);
+    assert!(builder.zeros(0).unwrap().is_empty());
+    assert_eq!(*queue.map(&builder.zeros(999).unwrap()).unwrap(), [0; 999]);
     assert_refused(
-        builder.zeros::<u64>(usize::MAX),
+        builder.zeros(usize::MAX),
         ErrorKind::TooLarge,
         &["overflows"],
     );
-    assert_refused(
-        builder.zeros::<u8>(1 << 50),
-        ErrorKind::TooLarge,
-        &["allows"],
-    );
+    assert_refused(builder.zeros(1 << 50), ErrorKind::TooLarge, &["allows"]);
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn misaligned_host_memory_is_moved_to_where_kernels_can_use_it() -> Result<()> {
         queue.download(&builder.in_host_memory(counting(7))?)?,
         counting(7)
     );
-    assert!(builder.in_host_memory(Vec::<f32>::new())?.is_empty());
+    assert!(builder.in_host_memory(Vec::new())?.is_empty());
     Ok(())
 }
 

@@ -83,6 +83,16 @@ macro_rules! kind {
                     .for_each(|(&to, &from)| expected[to] = model[from]);
                 queue.read_image_pitched(&view, &mut host, grid).unwrap();
                 assert_eq!(host, expected);
+                let made = $image::builder(queue.context(), FORMAT, $part)
+                    .upload_pitched(&host, grid)
+                    .unwrap();
+                assert!(
+                    queue
+                        .download_image::<u32>(&made)
+                        .unwrap()
+                        .iter()
+                        .eq(part.iter().map(|&at| &model[at]))
+                );
 
                 host.iter_mut().for_each(|pixel| *pixel = !*pixel);
                 let short = queue.write_image_pitched(&mut view, &host[1..], grid);
