@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::{mem, thread};
 
-use cl_runtime::{AlignedBox, ErrorKind, Image2d, ImageFormat, Queue, Result, UserEvent};
+use cl_runtime::{ErrorKind, Image2d, ImageFormat, PinnedBuffer, Queue, Result, UserEvent};
 use cl_tests::{assert_refused, queue, require};
 
 use crate::support::{counting, double, hold, image_queue, watched};
@@ -18,8 +18,10 @@ fn any_owned_storage_goes_in_and_comes_back() -> Result<()> {
 
     let shared: Arc<[u32]> = Arc::new([4, 5]);
     let write = queue.write_async(&mut buffer.view_mut(1..)?, shared.clone())?;
-    let aligned = queue.read_async(&buffer, AlignedBox::zeros(3)?)?.wait()?;
-    assert_eq!(*aligned, [1, 4, 5]);
+    let pinned = queue
+        .read_async(&buffer, PinnedBuffer::zeros(&queue, 3)?)?
+        .wait()?;
+    assert_eq!(*pinned, [1, 4, 5]);
     assert!(write.is_complete()?);
     drop(write);
     assert_eq!(Arc::strong_count(&shared), 1);

@@ -66,11 +66,17 @@ fn every_listed_format_starts_as_zeros_and_holds_its_bytes() {
             .any(|format| format.order() == ChannelOrder::Srgba),
         "sRGB images",
     );
-    has(
-        made.iter()
-            .any(|format| format.channel_type() == ChannelType::Unorm565),
-        "packed images",
-    );
+}
+
+#[test]
+fn a_packed_type_is_the_whole_pixel() {
+    use {ChannelOrder as O, ChannelType as T};
+    let bytes = |order, channel_type| ImageFormat::new(order, channel_type).pixel_bytes();
+    assert_eq!(bytes(O::Rgb, T::Unorm565), Some(2));
+    assert_eq!(bytes(O::Rgbx, T::Unorm555), Some(2));
+    assert_eq!(bytes(O::Rgb, T::Unorm101010), Some(4));
+    assert_eq!(bytes(O::Rgba, T::Unorm1010102), Some(4));
+    assert_eq!(bytes(O::Other(1), T::Float), None);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod background;
 mod host_memory;
 mod image_formats;
 mod images;
+mod launchers;
 mod maps;
 mod pipes;
 mod rectangles;

@@ -192,3 +192,46 @@ fn it_converts_to_and_from_raw_handles() {
         Ok(())
     });
 }
+
+#[test]
+fn a_process_can_exit_as_its_memory_is_being_freed() {
+    if !cl_tests::is_rerun() {
+        return (0..3).for_each(|_| drop(cl_tests::rerun(&[])));
+    }
+    each_kind(|queue, kind| {
+        let (mut shared, mut copy) = (Svm::zeros(queue, kind, 1 << 20)?, queue.zeros(1 << 20)?);
+        queue.fill(&mut shared, 1u32)?;
+        queue.copy(&mut copy, &shared)?;
+        double(queue, &mut shared)?;
+        drop(shared);
+        Ok(())
+    });
+}
+
+#[test]
+fn dropping_it_frees_it() {
+    /// The resident memory of this process, in bytes, where the system tells it.
+    fn resident() -> Option<usize> {
+        let status = std::fs::read_to_string("/proc/self/status").ok()?;
+        let line = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmRSS:"))?;
+        Some(line.trim_end_matches("kB").trim().parse::<usize>().ok()? << 10)
+    }
+
+    if !cl_tests::is_rerun() {
+        return drop(cl_tests::rerun(&[]));
+    }
+    each_kind(|queue, kind| {
+        const BYTES: usize = 4 << 20;
+        let before = resident();
+        for _ in 0..100 {
+            drop(Svm::<u32>::zeros(queue, kind, BYTES / 4)?);
+            queue.finish()?;
+        }
+        if has(before.is_some(), "/proc") {
+            assert!(resident() < before.map(|before| before + 50 * BYTES));
+        }
+        Ok(())
+    });
+}
