@@ -56,7 +56,9 @@ pub enum ErrorKind {
     InvalidInput,
     /// A command, or one that it waited for, did not complete.
     CommandFailed,
-    /// A call to the driver or the operating system failed; see [`Error::status`].
+    /// A file could not be written, or a thread started.
+    Io,
+    /// A call to the driver failed; see [`Error::status`].
     Driver,
 }
 

@@ -11,7 +11,8 @@ use super::callback::{ErrorCallback, OnError, notify};
 use super::{Context, check_devices};
 use crate::driver::{RawContext, create};
 use crate::error::refuse;
-use crate::{Device, DeviceType, Platform, Result};
+use crate::profile::Recorder;
+use crate::{Device, DeviceType, Platform, Profiler, Result};
 
 bitflags::bitflags! {
     /// The memory that a driver clears before each kernel runs.
@@ -116,6 +117,7 @@ pub struct ContextBuilder {
     /// Each as [`ContextProperty::encode`] gives it.
     properties: Vec<(isize, isize, Option<&'static str>)>,
     on_error: Option<OnError>,
+    profiler: Option<Profiler>,
 }
 
 impl ContextBuilder {
@@ -180,6 +182,12 @@ impl ContextBuilder {
         self
     }
 
+    /// Has `profiler` time the context's builds and the commands of all its queues.
+    pub fn profiler(mut self, profiler: &Profiler) -> Self {
+        self.profiler = Some(profiler.clone());
+        self
+    }
+
     /// Creates the context.
     pub fn build(self) -> Result<Context> {
         let devices = self.choose_devices()?;
@@ -195,6 +203,7 @@ impl ContextBuilder {
         }
         properties.push(0);
 
+        let recorder = Recorder::new(self.profiler, &devices)?;
         let raws: Vec<_> = devices.iter().map(Device::as_raw).collect();
         let on_error = self.on_error.map(ErrorCallback::new);
         let callback = on_error.as_ref().map(|_| notify as _);
@@ -213,7 +222,7 @@ impl ContextBuilder {
             ))?;
             RawContext::own(raw, devices)
         };
-        Ok(Context::register(raw, on_error))
+        Ok(Context::register(raw, recorder, on_error))
     }
 
     fn choose_devices(&self) -> Result<Vec<Device>> {

@@ -18,6 +18,7 @@ use crate::driver::info::{Ask, Query, query};
 use crate::driver::{RawContext, call, non_null};
 use crate::error::refuse;
 use crate::pool::Pool;
+use crate::profile::Recorder;
 use crate::queue::order::Domain;
 use crate::queue::staging::Staging;
 use crate::sync::lock;
@@ -36,6 +37,7 @@ struct Inner {
     pool: Pool,
     staging: Staging,
     cache_root: Mutex<Option<PathBuf>>,
+    recorder: Option<Recorder>,
     domain: Arc<Domain>,
     _on_error: Option<ErrorCallback>,
 }
@@ -84,8 +86,13 @@ impl Context {
                 .map(|device| Device::from_raw(device))
                 .collect::<Result<Vec<_>>>()?;
             check_devices(&devices)?;
+            let recorder = Recorder::new(None, &devices)?;
             call!(clRetainContext(raw))?;
-            Ok(Self::register(RawContext::own(raw, devices), None))
+            Ok(Self::register(
+                RawContext::own(raw, devices),
+                recorder,
+                None,
+            ))
         }
     }
 
@@ -101,7 +108,11 @@ impl Context {
         live.iter().filter_map(Weak::upgrade).map(Self).collect()
     }
 
-    fn register(raw: Arc<RawContext>, on_error: Option<ErrorCallback>) -> Self {
+    fn register(
+        raw: Arc<RawContext>,
+        recorder: Option<Recorder>,
+        on_error: Option<ErrorCallback>,
+    ) -> Self {
         let mut live = lock(&LIVE);
         if let Some(adopted_meanwhile) = Self::find(&live, raw.raw()) {
             return adopted_meanwhile;
@@ -110,6 +121,7 @@ impl Context {
             pool: Pool::new(raw.devices()),
             staging: Staging::new(),
             cache_root: Mutex::new(cache::default_root()),
+            recorder,
             domain: Domain::new(raw),
             _on_error: on_error,
         }));
@@ -186,6 +198,10 @@ impl Context {
     #[inline]
     pub(crate) fn domain(&self) -> &Arc<Domain> {
         &self.0.domain
+    }
+
+    pub(crate) fn recorder(&self) -> Option<&Recorder> {
+        self.0.recorder.as_ref()
     }
 
     pub(crate) fn pool(&self) -> &Pool {

@@ -39,7 +39,7 @@ pub(super) fn spawn(name: &str, body: fn()) -> Result<()> {
     let spawned = thread::Builder::new().name(name.to_owned()).spawn(body);
     spawned.map(drop).map_err(|cause| {
         Error::new(
-            ErrorKind::Driver,
+            ErrorKind::Io,
             format!("could not start the thread `{name}`: {cause}"),
         )
     })

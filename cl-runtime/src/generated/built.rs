@@ -107,7 +107,10 @@ impl Build {
         }
         source += variant.text;
         let flags = format!("-cl-std={} {}", table.std, options.flags());
-        let program = Program::build_source(context, &source, flags.trim_end())
+        let program = context
+            .timed_build(table.name, || {
+                Program::build_source(context, &source, flags.trim_end())
+            })
             .map_err(|failure| about(diagnose::explain(failure, variant, values.len() as u32)))?;
 
         // A kernel that the macro did not see in this variant has had no check of its signature.

@@ -10,6 +10,7 @@ use super::{Color, Image, Image1d, ImageKind, Pixels};
 use crate::buffer::Region;
 use crate::error::refuse;
 use crate::memory::coordinates;
+use crate::profile::Activity;
 use crate::queue::order::Access;
 use crate::queue::submit::{Completion, enqueue};
 use crate::{Dimensions, Queue, Result, Slice};
@@ -35,6 +36,7 @@ impl Queue {
             return self.repeat_start(&region, target.pixel_bytes());
         }
         self.submit(
+            Activity::transfer("fill image", area.bytes()),
             [area.touch(Access::Write)],
             Completion::Detached,
             |command| {
@@ -115,6 +117,7 @@ impl Queue {
             return self.copy_region_to_area(target, &source);
         }
         self.submit(
+            Activity::transfer("copy image", source.bytes()),
             [source.touch(Access::Read), target.touch(Access::Write)],
             Completion::Detached,
             |command| {
@@ -155,6 +158,7 @@ impl Queue {
             return self.copy_region(region, &source);
         }
         self.submit(
+            Activity::transfer("copy image", region.bytes()),
             [area.touch(Access::Read), region.touch(Access::Write)],
             Completion::Detached,
             |command| {
@@ -195,6 +199,7 @@ impl Queue {
             return self.copy_region(&target, region);
         }
         self.submit(
+            Activity::transfer("copy image", region.bytes()),
             [region.touch(Access::Read), area.touch(Access::Write)],
             Completion::Detached,
             |command| {

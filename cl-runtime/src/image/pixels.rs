@@ -69,6 +69,10 @@ impl Area {
         Region::whole(Arc::clone(buffer)).part(start..start + self.size[0] * pixel_bytes)
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.size.iter().product::<usize>() * self.storage.description.pixel_bytes
+    }
+
     pub(super) fn touch(&self, access: Access) -> Touch<'_> {
         self.storage.object.touch(access)
     }
@@ -123,7 +127,7 @@ impl Pixels {
 
     /// The size of all the pixels in bytes, without gaps between rows.
     pub fn byte_len(&self) -> usize {
-        self.extent().iter().product::<usize>() * self.pixel_bytes()
+        self.area().bytes()
     }
 
     /// Whether there are no pixels, as there can be in a view.

@@ -6,6 +6,7 @@ use super::storage::same_bytes;
 use super::{ImageKind, Pixels};
 use crate::buffer::{element_count, element_size, zeroed_vec};
 use crate::memory::Loan;
+use crate::profile::Activity;
 use crate::queue::order::{Access, Touch};
 use crate::queue::submit::{Command, Completion, enqueue};
 use crate::{Grid, Queue, Result, Transfer};
@@ -81,10 +82,15 @@ impl Queue {
         let Some(layout) = target.packed(host.len())? else {
             return self.lend_nothing(loan);
         };
-        self.lend(loan, target.host_touch(Access::Write)?, |command| {
-            // SAFETY: `layout` fits `host`, which stays as it is until the command has ended.
-            unsafe { self.enqueue_image_write(command, target, host.cast(), layout) }
-        })
+        self.lend(
+            Activity::transfer("write image", host.len()),
+            loan,
+            target.host_touch(Access::Write)?,
+            |command| {
+                // SAFETY: `layout` fits `host`, which stays as it is until the command has ended.
+                unsafe { self.enqueue_image_write(command, target, host.cast(), layout) }
+            },
+        )
     }
 
     /// Copies `source` into `out`, row after row, once the commands that write it are done.
@@ -114,10 +120,15 @@ impl Queue {
         let Some(layout) = source.packed(host.len())? else {
             return self.lend_nothing(loan);
         };
-        self.lend(loan, source.host_touch(Access::Read)?, |command| {
-            // SAFETY: `layout` fits `host`, which is the driver's alone until the command has ended.
-            unsafe { self.enqueue_image_read(command, source, host.cast(), layout) }
-        })
+        self.lend(
+            Activity::transfer("read image", host.len()),
+            loan,
+            source.host_touch(Access::Read)?,
+            |command| {
+                // SAFETY: `layout` fits `host`, which is the driver's alone until the command has ended.
+                unsafe { self.enqueue_image_read(command, source, host.cast(), layout) }
+            },
+        )
     }
 
     /// Copies `source` into a new `Vec` of whole pixels, channels or bytes.
@@ -131,6 +142,7 @@ impl Queue {
     fn write_pixels(&self, target: &Pixels, data: &[u8], layout: Option<Layout>) -> Result<()> {
         let Some(layout) = layout else { return Ok(()) };
         self.submit(
+            Activity::transfer("write image", target.byte_len()),
             [target.host_touch(Access::Write)?],
             Completion::Blocking,
             |command| {
@@ -145,6 +157,7 @@ impl Queue {
     fn read_pixels(&self, source: &Pixels, out: &mut [u8], layout: Option<Layout>) -> Result<()> {
         let Some(layout) = layout else { return Ok(()) };
         self.submit(
+            Activity::transfer("read image", source.byte_len()),
             [source.host_touch(Access::Read)?],
             Completion::Blocking,
             |command| {

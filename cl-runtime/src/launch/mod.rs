@@ -23,6 +23,7 @@ use split::Splitter;
 use crate::driver::{Raw, call};
 use crate::error::refuse;
 use crate::pool::reclaim_after;
+use crate::profile::Activity;
 use crate::queue::series::Series;
 use crate::queue::submit::{Command, Completion, enqueue};
 use crate::sync::lock;
@@ -120,32 +121,37 @@ impl Launch<'_> {
         let splitter = self.splitter();
         let touches = self.args.iter().filter_map(Arg::touch);
         let mut all_pieces = Ok(());
-        let event = self.queue.submit(touches, completion, |command| {
-            let _arguments = lock(&self.entry.arguments);
-            // SAFETY: the lock is held, and the caller vouches for the arguments.
-            unsafe { self.bind() }?;
-            // SAFETY: the lock is held, the caller vouches for the kernel over the whole range, and
-            // one that may be split does the same in each work-item however it is grouped.
-            let run = |piece: &Geometry, command| unsafe { self.run(piece, command) };
-            let Some(splitter) = splitter else {
-                return run(&self.geometry, command);
-            };
-            let group = splitter.group(&self.geometry);
-            if let Some(whole) = self.geometry.in_groups_of(group) {
-                return run(&whole, command);
-            }
-            let mut series = Series::new(self.queue, command);
-            all_pieces = splitter.split(self.geometry, group, &mut |piece| {
-                series.push(|command| run(piece, command))
-            });
-            *started = series.has_started();
-            // Later commands must wait for the pieces that were enqueued, even if the rest failed.
-            if *started {
-                series.end()
-            } else {
-                all_pieces.clone()
-            }
-        })?;
+        let event = self.queue.submit(
+            Activity::kernel(&self.entry.name),
+            touches,
+            completion,
+            |command| {
+                let _arguments = lock(&self.entry.arguments);
+                // SAFETY: the lock is held, and the caller vouches for the arguments.
+                unsafe { self.bind() }?;
+                // SAFETY: the lock is held, the caller vouches for the kernel over the whole range, and
+                // one that may be split does the same in each work-item however it is grouped.
+                let run = |piece: &Geometry, command| unsafe { self.run(piece, command) };
+                let Some(splitter) = splitter else {
+                    return run(&self.geometry, command);
+                };
+                let group = splitter.group(&self.geometry);
+                if let Some(whole) = self.geometry.in_groups_of(group) {
+                    return run(&whole, command);
+                }
+                let mut series = Series::new(self.queue, command);
+                all_pieces = splitter.split(self.geometry, group, &mut |piece| {
+                    series.push(|command| run(piece, command))
+                });
+                *started = series.has_started();
+                // Later commands must wait for the pieces that were enqueued, even if the rest failed.
+                if *started {
+                    series.end()
+                } else {
+                    all_pieces.clone()
+                }
+            },
+        )?;
         all_pieces.map(|()| event)
     }
 

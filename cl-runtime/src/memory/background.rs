@@ -13,6 +13,7 @@ use bytemuck::Pod;
 use super::Loan;
 use crate::buffer::{element_size, zeroed_vec};
 use crate::error::refuse;
+use crate::profile::Activity;
 use crate::queue::order::{Access, Touch};
 use crate::queue::same_length;
 use crate::queue::submit::{Command, enqueue};
@@ -44,24 +45,29 @@ impl Queue {
         let Some(region) = target.region() else {
             return self.lend_nothing(loan);
         };
-        self.lend(loan, region.host_touch(Access::Write)?, |command| {
-            let (queue, memory) = (self.as_raw(), region.root().raw());
-            // SAFETY: the region lies within its allocation and is as long as `host`, which stays
-            // as it is until the command has ended.
-            unsafe {
-                enqueue!(
-                    command,
-                    clEnqueueWriteBuffer(
-                        queue,
-                        memory,
-                        command.blocking,
-                        region.offset(),
-                        region.bytes(),
-                        host.cast()
+        self.lend(
+            Activity::transfer("write", region.bytes()),
+            loan,
+            region.host_touch(Access::Write)?,
+            |command| {
+                let (queue, memory) = (self.as_raw(), region.root().raw());
+                // SAFETY: the region lies within its allocation and is as long as `host`, which stays
+                // as it is until the command has ended.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueWriteBuffer(
+                            queue,
+                            memory,
+                            command.blocking,
+                            region.offset(),
+                            region.bytes(),
+                            host.cast()
+                        )
                     )
-                )
-            }
-        })
+                }
+            },
+        )
     }
 
     /// Starts to copy `source` into `out`, which must be as long, and does not wait.
@@ -77,24 +83,29 @@ impl Queue {
         let Some(region) = source.region() else {
             return self.lend_nothing(loan);
         };
-        self.lend(loan, region.host_touch(Access::Read)?, |command| {
-            let (queue, memory) = (self.as_raw(), region.root().raw());
-            // SAFETY: the region lies within its allocation and is as long as `host`, which is the
-            // driver's alone until the command has ended.
-            unsafe {
-                enqueue!(
-                    command,
-                    clEnqueueReadBuffer(
-                        queue,
-                        memory,
-                        command.blocking,
-                        region.offset(),
-                        region.bytes(),
-                        host.cast()
+        self.lend(
+            Activity::transfer("read", region.bytes()),
+            loan,
+            region.host_touch(Access::Read)?,
+            |command| {
+                let (queue, memory) = (self.as_raw(), region.root().raw());
+                // SAFETY: the region lies within its allocation and is as long as `host`, which is the
+                // driver's alone until the command has ended.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueReadBuffer(
+                            queue,
+                            memory,
+                            command.blocking,
+                            region.offset(),
+                            region.bytes(),
+                            host.cast()
+                        )
                     )
-                )
-            }
-        })
+                }
+            },
+        )
     }
 
     /// Starts to copy `source` into a new `Vec`: `queue.download_async(&buffer)?.await?`.
@@ -105,12 +116,13 @@ impl Queue {
     /// Submits a command that uses the memory of `loan`, and keeps that until the command has ended.
     pub(crate) fn lend<H: Send + 'static>(
         &self,
+        activity: Activity<'_>,
         loan: Loan<H>,
         touch: Touch<'_>,
         enqueue: impl FnOnce(Command) -> Result<()>,
     ) -> Result<Transfer<H>> {
         let (loan, mut enqueued) = (ManuallyDrop::new(loan), false);
-        match self.submit_with_event([touch], |command| {
+        match self.submit_with_event(activity, [touch], |command| {
             enqueue(command).inspect(|()| enqueued = true)
         }) {
             Ok(event) => {

@@ -15,6 +15,7 @@ use opencl_sys as sys;
 
 use crate::driver::{Raw, create};
 use crate::error::refuse;
+use crate::profile::Activity;
 use crate::queue::order::{Access, Role, Touch};
 use crate::queue::submit::{Command, Completion, enqueue};
 use crate::{Queue, Result, Slice};
@@ -86,7 +87,7 @@ impl<'a> Mapping<'a> {
             ..touch
         };
         // The map is on record exactly if this succeeds, so the wait comes after there is a guard.
-        let event = queue.submit_with_event([lent], |command| {
+        let event = queue.submit_with_event(Activity::other("map"), [lent], |command| {
             map(command).map(|mapped| pointer = mapped)
         })?;
         let mapping = Self {
@@ -123,8 +124,11 @@ impl<'a> Mapping<'a> {
         if self.pointer.is_null() {
             return Ok(());
         }
-        self.queue
-            .submit([self.touch], Completion::Detached, |command| {
+        self.queue.submit(
+            Activity::other("unmap"),
+            [self.touch],
+            Completion::Detached,
+            |command| {
                 // SAFETY: this is the pointer that the map of `memory` gave, and its guard is going.
                 unsafe {
                     enqueue!(
@@ -134,7 +138,8 @@ impl<'a> Mapping<'a> {
                 }?;
                 self.pointer = ptr::null_mut();
                 Ok(())
-            })?;
+            },
+        )?;
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use opencl_sys as sys;
 
+use crate::profile::Activity;
 use crate::queue::order::Access;
 use crate::queue::submit::{Completion, enqueue};
 use crate::{Queue, Result, Slice};
@@ -24,6 +25,7 @@ impl Queue {
         };
         // As a write, since no other command may use the memory meanwhile.
         self.submit(
+            Activity::other("migrate"),
             [region.touch(Access::Write)],
             Completion::Detached,
             |command| {

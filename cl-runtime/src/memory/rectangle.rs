@@ -6,6 +6,7 @@ use opencl_sys::CL_MEM_COPY_OVERLAP;
 use super::{Grid, Span};
 use crate::buffer::{Region, element_size};
 use crate::error::refuse;
+use crate::profile::Activity;
 use crate::queue::order::Access;
 use crate::queue::submit::{Completion, enqueue};
 use crate::{Dimensions, Queue, Result, Slice};
@@ -37,6 +38,7 @@ impl Queue {
         };
         let data = bytemuck::cast_slice::<T, u8>(data)[host.offset..].as_ptr();
         self.submit(
+            Activity::transfer("write", byte_count::<T>(size)),
             [region.host_touch(Access::Write)?],
             Completion::Blocking,
             |command| {
@@ -83,6 +85,7 @@ impl Queue {
         };
         let out = bytemuck::cast_slice_mut::<T, u8>(out)[host.offset..].as_mut_ptr();
         self.submit(
+            Activity::transfer("read", byte_count::<T>(size)),
             [region.host_touch(Access::Read)?],
             Completion::Blocking,
             |command| {
@@ -143,27 +146,32 @@ impl Queue {
             }
         }
         let touches = [source.touch(Access::Read), target.touch(Access::Write)];
-        let copied = self.submit(touches, Completion::Detached, |command| {
-            let (from_origin, to_origin) = (from.origin(), to.origin());
-            // SAFETY: each span lies within its allocation, and they do not overlap.
-            unsafe {
-                enqueue!(
-                    command,
-                    clEnqueueCopyBufferRect(
-                        self.as_raw(),
-                        source.root().raw(),
-                        target.root().raw(),
-                        from_origin.as_ptr(),
-                        to_origin.as_ptr(),
-                        to.size.as_ptr(),
-                        from.row_pitch,
-                        from.slice_pitch,
-                        to.row_pitch,
-                        to.slice_pitch
+        let copied = self.submit(
+            Activity::transfer("copy", byte_count::<T>(size)),
+            touches,
+            Completion::Detached,
+            |command| {
+                let (from_origin, to_origin) = (from.origin(), to.origin());
+                // SAFETY: each span lies within its allocation, and they do not overlap.
+                unsafe {
+                    enqueue!(
+                        command,
+                        clEnqueueCopyBufferRect(
+                            self.as_raw(),
+                            source.root().raw(),
+                            target.root().raw(),
+                            from_origin.as_ptr(),
+                            to_origin.as_ptr(),
+                            to.size.as_ptr(),
+                            from.row_pitch,
+                            from.slice_pitch,
+                            to.row_pitch,
+                            to.slice_pitch
+                        )
                     )
-                )
-            }
-        });
+                }
+            },
+        );
         match copied {
             // PoCL sees an overlap in some rectangles that only lie side by side.
             Err(error) if error.is(CL_MEM_COPY_OVERLAP) => self.copy_rows(target, to, source, from),
@@ -197,4 +205,9 @@ fn place<'a, T>(
         let offset = region.offset() + span.offset;
         (region, Span { offset, ..span })
     }))
+}
+
+/// The bytes in a rectangle that has been found to fit a slice.
+fn byte_count<T>(size: [usize; 3]) -> usize {
+    size.iter().product::<usize>() * size_of::<T>()
 }

@@ -90,6 +90,11 @@ impl ProgramBuilder {
 
     /// Compiles and links it. A failure has each device's log, with places in the texts given.
     pub fn build(&self) -> Result<Program> {
+        self.context
+            .timed_build("(run-time source)", || self.build_untimed())
+    }
+
+    fn build_untimed(&self) -> Result<Program> {
         // Only compiling apart takes headers.
         if !self.headers.is_empty() {
             return Program::link(&[&self.compile()?]);

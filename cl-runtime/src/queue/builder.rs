@@ -62,7 +62,7 @@ impl QueueBuilder {
             }
             properties |= sys::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
         }
-        if self.profiling {
+        if self.profiling || context.recorder().is_some() {
             properties |= sys::CL_QUEUE_PROFILING_ENABLE;
         }
         // SAFETY: the context is live and holds the device, the list ends in 0, and the new queue is ours.

@@ -8,6 +8,7 @@ use super::Queue;
 use super::order::Access;
 use super::submit::{Completion, enqueue};
 use crate::buffer::{Allocation, Region};
+use crate::profile::Activity;
 use crate::{Result, Slice};
 
 /// OpenCL fills with patterns of a power of two up to this many bytes.
@@ -32,6 +33,7 @@ impl Queue {
         };
         let pattern: [u8; LARGEST_PATTERN] = std::array::from_fn(|at| element[at % element.len()]);
         self.submit(
+            Activity::transfer("fill", region.bytes()),
             [region.touch(Access::Write)],
             Completion::Detached,
             |command| {

@@ -23,6 +23,7 @@ pub(crate) use transfer::same_length;
 use crate::driver::info::query;
 use crate::driver::{Handle, Kind, Raw, call, created, non_null};
 use crate::error::refuse;
+use crate::profile::Track;
 use crate::{Context, Device, Event, Result};
 
 /// Sends transfers and launches to one device.
@@ -34,20 +35,30 @@ use crate::{Context, Device, Event, Result};
 pub struct Queue {
     lane: Arc<Lane>,
     context: Context,
-    _finisher: Arc<Finisher>,
+    owner: Arc<Owner>,
 }
 
-/// Finishes a queue when its last clone is dropped: a process that exits under a running command
-/// crashes in the driver's threads.
-struct Finisher(Arc<Lane>);
+/// The part of a queue that goes with its last clone. The queue is finished then: a process that
+/// exits under a running command crashes in the driver's threads.
+struct Owner {
+    lane: Arc<Lane>,
+    /// Where a profiler collects the times of its commands.
+    track: Option<Arc<Track>>,
+}
 
-impl Drop for Finisher {
+impl Owner {
+    fn collect_times(&self) {
+        self.track.iter().for_each(|track| track.collect_ended());
+    }
+}
+
+impl Drop for Owner {
     fn drop(&mut self) {
-        let lane = Arc::clone(&self.0);
-        self.0
-            .handle
-            .context()
-            .after_user_events(move || drop(lane.finish()));
+        let (lane, track) = (Arc::clone(&self.lane), self.track.take());
+        self.lane.handle.context().after_user_events(move || {
+            let _ = lane.finish();
+            track.iter().for_each(|track| track.collect_ended());
+        });
     }
 }
 
@@ -102,6 +113,8 @@ impl Queue {
         } else {
             domain.take_ticket()
         };
+        let recorder = context.recorder().filter(|_| profiling);
+        let track = recorder.map(|recorder| recorder.track(device, &context.devices()[device]));
         let lane = Arc::new(Lane {
             handle,
             domain,
@@ -111,7 +124,10 @@ impl Queue {
             ticket,
         });
         Self {
-            _finisher: Arc::new(Finisher(Arc::clone(&lane))),
+            owner: Arc::new(Owner {
+                lane: Arc::clone(&lane),
+                track,
+            }),
             lane,
             context,
         }
@@ -163,7 +179,9 @@ impl Queue {
 
     /// Blocks until every command so far is complete.
     pub fn finish(&self) -> Result<()> {
-        self.lane.finish()
+        self.lane.finish()?;
+        self.owner.collect_times();
+        Ok(())
     }
 }
 

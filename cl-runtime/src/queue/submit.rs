@@ -7,6 +7,7 @@ use opencl_sys as sys;
 use super::Queue;
 use super::order::Touch;
 use crate::driver::{Raw, call};
+use crate::profile::Activity;
 use crate::sync::lock;
 use crate::{Error, ErrorKind, Event, Result};
 
@@ -60,17 +61,19 @@ impl Queue {
     #[inline]
     pub(crate) fn submit<'a>(
         &self,
+        activity: Activity<'_>,
         touches: impl IntoIterator<Item = Touch<'a>> + Clone,
         completion: Completion,
         enqueue: impl FnOnce(Command) -> Result<()>,
     ) -> Result<Option<Event>> {
         let lane = &self.lane;
-        let needs_event = match completion {
-            Completion::Detached => false,
-            Completion::Event => true,
-            // PoCL reports success for a blocking command that a failed user event cancelled.
-            Completion::Blocking => lane.handle.context().had_user_events(),
-        };
+        let needs_event = self.owner.track.is_some()
+            || match completion {
+                Completion::Detached => false,
+                Completion::Event => true,
+                // PoCL reports success for a blocking command that a failed user event cancelled.
+                Completion::Blocking => lane.handle.context().had_user_events(),
+            };
         if !needs_event
             && touches
                 .clone()
@@ -84,12 +87,13 @@ impl Queue {
             })?;
             return Ok(None);
         }
-        self.submit_tracked(touches, completion, needs_event, enqueue)
+        self.submit_tracked(activity, touches, completion, needs_event, enqueue)
     }
 
     #[inline(never)]
     fn submit_tracked<'a>(
         &self,
+        activity: Activity<'_>,
         touches: impl IntoIterator<Item = Touch<'a>> + Clone,
         completion: Completion,
         needs_event: bool,
@@ -98,7 +102,8 @@ impl Queue {
         let lane = &self.lane;
         let blocking = completion == Completion::Blocking;
         let shared = touches.clone().into_iter().any(|touch| touch.shared);
-        if shared && blocking && needs_event {
+        let may_be_held = lane.handle.context().had_user_events();
+        if shared && blocking && may_be_held {
             // Wait for user events first: the thread that sets them may need the lock.
             self.wait_for_turn(touches.clone())?;
         }
@@ -115,6 +120,7 @@ impl Queue {
             recorded = false;
         }
         let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
+        let started = self.owner.track.as_ref().map(|track| track.start(activity));
         let (mut raw, mut first) = (ptr::null_mut(), ptr::null_mut());
         enqueue(Command {
             first_event: &raw mut first,
@@ -150,8 +156,12 @@ impl Queue {
         }
         drop(guard);
 
+        if let (Some(started), Some(event)) = (started, &event) {
+            started.enqueued(event, !may_be_held);
+        }
         if blocking && let Some(event) = &event {
             event.wait()?;
+            self.owner.collect_times();
         }
         Ok(event.filter(|_| completion == Completion::Event))
     }
@@ -172,10 +182,11 @@ impl Queue {
     /// [`submit`](Self::submit) for a command whose event is wanted.
     pub(crate) fn submit_with_event<'a>(
         &self,
+        activity: Activity<'_>,
         touches: impl IntoIterator<Item = Touch<'a>> + Clone,
         enqueue: impl FnOnce(Command) -> Result<()>,
     ) -> Result<Event> {
-        self.submit(touches, Completion::Event, enqueue)?
+        self.submit(activity, touches, Completion::Event, enqueue)?
             .ok_or_else(no_event)
     }
 

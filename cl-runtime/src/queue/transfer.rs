@@ -9,6 +9,7 @@ use super::submit::{Command, Completion, enqueue};
 use crate::buffer::{Allocation, Region, byte_size, zeroed_vec};
 use crate::error::refuse;
 use crate::pool::reclaiming;
+use crate::profile::Activity;
 use crate::{Buffer, Result, Slice};
 
 /// A smaller upload is copied as its buffer is made, so it need not wait for the queue.
@@ -20,7 +21,10 @@ impl Queue {
         // The queue could be held back by an event that the caller has yet to set.
         if size_of_val(data) < SMALL_UPLOAD || self.context.raw().had_user_events() {
             return Buffer::create(&self.context, data.len(), |_| {
-                Allocation::copy_of(&self.context, bytemuck::cast_slice(data))
+                let activity = Activity::transfer("write", size_of_val(data));
+                self.context.timed(activity, || {
+                    Allocation::copy_of(&self.context, bytemuck::cast_slice(data))
+                })
             });
         }
         self.overwritten(data.len(), |buffer| self.write(buffer, data))
@@ -89,7 +93,12 @@ impl Queue {
         if !self.staged(region, Host::Source(data))? {
             // SAFETY: the write blocks, so the driver is done with `data` before the borrow ends.
             let write = |command| unsafe { self.enqueue_write(command, region, 0, data) };
-            self.submit([touch], Completion::Blocking, write)?;
+            self.submit(
+                Activity::transfer("write", data.len()),
+                [touch],
+                Completion::Blocking,
+                write,
+            )?;
         }
         Ok(())
     }
@@ -100,7 +109,12 @@ impl Queue {
         if !self.staged(region, Host::Target(out))? {
             // SAFETY: the read blocks, so the driver is done with `out` before the borrow ends.
             let read = |command| unsafe { self.enqueue_read(command, region, 0, out) };
-            self.submit([touch], Completion::Blocking, read)?;
+            self.submit(
+                Activity::transfer("read", region.bytes()),
+                [touch],
+                Completion::Blocking,
+                read,
+            )?;
         }
         Ok(())
     }
@@ -178,6 +192,7 @@ impl Queue {
         }
         let bytes = source.bytes().min(target.bytes());
         self.submit(
+            Activity::transfer("copy", bytes),
             [source.touch(Access::Read), target.touch(Access::Write)],
             Completion::Detached,
             |command| {

@@ -34,8 +34,8 @@ fn empty_buffers_work_everywhere() {
     queue.write(&mut empty, &[]).unwrap();
     queue.fill(&mut empty, 1.0).unwrap();
     queue.copy(&mut empty, &queue.upload(&[]).unwrap()).unwrap();
-    assert_eq!(queue.download(&empty.view(..).unwrap()).unwrap(), []);
-    assert_eq!(queue.download(Slice::<u8>::null()).unwrap(), []);
+    assert!(queue.download(&empty.view(..).unwrap()).unwrap().is_empty());
+    assert!(queue.download(Slice::<u8>::null()).unwrap().is_empty());
 }
 
 #[test]

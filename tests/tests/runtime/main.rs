@@ -5,4 +5,5 @@ mod contexts;
 mod devices;
 mod events;
 mod ordering;
+mod profiler;
 mod queues;

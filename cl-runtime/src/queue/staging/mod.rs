@@ -22,6 +22,7 @@ use super::Queue;
 use super::order::Access;
 use super::submit::{Command, Completion};
 use crate::buffer::Region;
+use crate::profile::Activity;
 use crate::sync::lock;
 use crate::{Context, Error, Event, Result};
 
@@ -152,19 +153,24 @@ impl Queue {
                 }
             }
         }
-        self.submit([region.touch(access)], Completion::Blocking, |command| {
-            let transfer = Transfer {
-                queue: self,
-                region,
-                command,
-                // Each thread gets a few pieces, so that its copies overlap the device's.
-                piece: (region.bytes() / (4 * threads))
-                    .next_power_of_two()
-                    .min(CHUNK),
-                progress: Mutex::default(),
-            };
-            transfer.run(&mut stage, threads, host)
-        })?;
+        self.submit(
+            Activity::of_host(access, region.bytes()),
+            [region.touch(access)],
+            Completion::Blocking,
+            |command| {
+                let transfer = Transfer {
+                    queue: self,
+                    region,
+                    command,
+                    // Each thread gets a few pieces, so that its copies overlap the device's.
+                    piece: (region.bytes() / (4 * threads))
+                        .next_power_of_two()
+                        .min(CHUNK),
+                    progress: Mutex::default(),
+                };
+                transfer.run(&mut stage, threads, host)
+            },
+        )?;
         Ok(true)
     }
 }
