@@ -4,12 +4,9 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::punctuated::Punctuated;
-use syn::spanned::Spanned;
-use syn::{
-    AttrStyle, Attribute, Error, Expr, Ident, Item, ItemMod, Lit, LitStr, Macro, Result, Token,
-    Type, UseTree,
-};
+use syn::{AttrStyle, Attribute, Error, Expr, Ident, Item, ItemMod, LitStr, Result, Type, UseTree};
+
+use crate::text::{Text, calls};
 
 pub struct Input {
     module: ItemMod,
@@ -144,44 +141,22 @@ impl StringConstant<'_> {
         while let Expr::Group(group) = value {
             value = &group.expr;
         }
-        match value {
-            Expr::Lit(syn::ExprLit {
-                lit: Lit::Str(literal),
-                ..
-            }) => Ok(inline(literal, literal.value())),
-            Expr::Macro(call) if calls(&call.mac, "include_str") => {
-                let path: LitStr = call.mac.parse_body().map_err(|_| self.not_literal())?;
-                let folder = folder_of(path.span()).unwrap_or_else(|| root.join("src"));
-                Ok(cl_syntax::Input::File(folder.join(path.value())))
-            }
-            Expr::Macro(call) if calls(&call.mac, "concat") => {
-                let parser = Punctuated::<LitStr, Token![,]>::parse_terminated;
-                let parts = call
-                    .mac
-                    .parse_body_with(parser)
-                    .map_err(|_| self.not_literal())?;
-                let first = parts.first().ok_or_else(|| self.not_literal())?;
-                Ok(inline(first, parts.iter().map(LitStr::value).collect()))
-            }
-            _ => Err(self.not_literal()),
+        if let Expr::Macro(call) = value
+            && calls(&call.mac, "include_str")
+        {
+            let path: Text = call.mac.parse_body()?;
+            let folder = folder_of(path.literal.span()).unwrap_or_else(|| root.join("src"));
+            return Ok(cl_syntax::Input::File(folder.join(path.value)));
         }
+        let text: Text = syn::parse2(value.to_token_stream()).map_err(|error| {
+            let message = format!(
+                "`{}` is read as OpenCL C before Rust evaluates it: {error}",
+                self.name
+            );
+            Error::new(error.span(), message)
+        })?;
+        Ok(inline(&text.literal, text.value))
     }
-
-    fn not_literal(&self) -> Error {
-        let message = format!(
-            "`{}` is read as OpenCL C before Rust evaluates it: write a string literal, or use \
-             `#[kernels(file = \"..\")]`",
-            self.name
-        );
-        Error::new(self.value.span(), message)
-    }
-}
-
-fn calls(call: &Macro, name: &str) -> bool {
-    call.path
-        .segments
-        .last()
-        .is_some_and(|segment| segment.ident == name)
 }
 
 /// `text`, placed at the first character inside `literal`.

@@ -17,6 +17,7 @@ mod number;
 mod options;
 #[cfg(test)]
 mod tests;
+mod text;
 mod variants;
 
 use std::path::PathBuf;
@@ -58,5 +59,11 @@ fn contents(options: TokenStream, input: &Input) -> Result<TokenStream, Errors> 
     let options = Options::parse(options)?;
     let variants = variants::read(&options, input)?;
     let module = lower::module(&options, input, &variants)?;
-    Ok(expand::module(&module))
+    let paths = options
+        .files
+        .iter()
+        .chain(&options.includes)
+        .map(|path| &path.tokens);
+    let items = expand::module(&module);
+    Ok(quote!(#(const _: &::core::primitive::str = #paths;)* #items))
 }

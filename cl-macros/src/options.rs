@@ -10,14 +10,15 @@ use syn::punctuated::Punctuated;
 use syn::{Error, Ident, Lit, LitStr, Path, Result, Token, bracketed, parenthesized, token};
 
 use crate::number::{self, Numeric};
+use crate::text::Text;
 
 const OPTIONS: &str =
     "`file`, `include`, `define`, `std`, `generic`, `param`, `read_only`, `types` and `crate`";
 
 #[derive(Default)]
 pub struct Options {
-    pub files: Vec<LitStr>,
-    pub includes: Vec<LitStr>,
+    pub files: Vec<Text>,
+    pub includes: Vec<Text>,
     pub defines: Vec<Define>,
     pub std: Option<LitStr>,
     pub generics: Vec<Generic>,
@@ -84,8 +85,8 @@ impl Options {
         }
         let key = input.call(Ident::parse_any)?;
         match key.to_string().as_str() {
-            "file" => self.files.push(value(input, &key, "\"kernels/a.cl\"")?),
-            "include" => self.includes.push(value(input, &key, "\"kernels\"")?),
+            "file" => self.files.push(path(input, &key, "\"kernels/a.cl\"")?),
+            "include" => self.includes.push(path(input, &key, "\"kernels\"")?),
             "std" => once(&mut self.std, value(input, &key, "\"CL2.0\"")?, &key)?,
             "crate" => once(
                 &mut self.runtime,
@@ -146,6 +147,15 @@ fn value<T: syn::parse::Parse>(input: ParseStream, key: &Ident, example: &str) -
     let usage = |span| Error::new(span, format!("expected `{key} = {example}`"));
     input.parse::<Token![=]>().map_err(|_| usage(key.span()))?;
     input.parse().map_err(|error| usage(error.span()))
+}
+
+/// `= "path"`, or `= concat!(..)`, whose own mistakes say more than an example would.
+fn path(input: ParseStream, key: &Ident, example: &str) -> Result<Text> {
+    if input.peek(Token![=]) && input.peek3(Token![!]) {
+        input.parse::<Token![=]>()?;
+        return input.parse();
+    }
+    value(input, key, example)
 }
 
 /// `( item, .. )`

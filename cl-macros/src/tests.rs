@@ -22,13 +22,17 @@ fn snapshot() {
     let source = "
         #define LIMIT 8u
         typedef enum { ADD, SUBTRACT } Mode;
-        typedef struct { char tag; float2 factors; } Scale;
+        typedef struct { char tag; float2 factors; } Gain;
         // Scales `y` in place.
-        kernel void scale(global float *y, Scale by, Mode mode) { y[get_global_id(0)] *= by.factors.x; }";
+        kernel void scale(global float *y, Gain by, Mode mode) { y[get_global_id(0)] *= by.factors.x; }";
     let mut text = pretty(expand(quote!(param(TILE: u32 = 16)), source));
     // The tables are private, and change with the front end.
     text.truncate(text.find("        static __TABLE").unwrap());
-    expect_file!["snapshot.txt"].assert_eq(&text);
+    // The fingerprints change with the standard library's hash.
+    let lines = text
+        .split_inclusive('\n')
+        .filter(|line| !line.contains("FINGERPRINT"));
+    expect_file!["snapshot.txt"].assert_eq(&lines.collect::<String>());
 }
 
 #[test]

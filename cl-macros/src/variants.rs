@@ -111,9 +111,9 @@ fn inputs(options: &Options, input: &Input) -> Result<Vec<cl_syntax::Input>, Err
     let mut errors = Errors::default();
     let mut inputs = Vec::new();
     for file in &options.files {
-        let name = file.value();
-        if !input.root.join(&name).is_file() {
-            errors.push(file.span(), not_found("file", &name));
+        let name = &file.value;
+        if !input.root.join(name).is_file() {
+            errors.push(file.literal.span(), not_found("file", name));
         }
         inputs.push(cl_syntax::Input::File(name.into()));
     }
@@ -137,9 +137,9 @@ fn fixed_options(options: &Options, input: &Input) -> Result<cl_syntax::Options,
         ..Default::default()
     };
     for include in &options.includes {
-        let folder = input.root.join(include.value());
+        let folder = input.root.join(&include.value);
         if !folder.is_dir() {
-            errors.push(include.span(), not_found("folder", &include.value()));
+            errors.push(include.literal.span(), not_found("folder", &include.value));
         }
         fixed.include_dirs.push(folder);
     }

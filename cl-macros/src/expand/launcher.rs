@@ -7,6 +7,33 @@ use super::spelling::Spelling;
 use super::{Output, docs};
 use crate::model::{Kernel, OwnNames};
 
+// Each is one attribute. As comments they would be one a line, for every kernel.
+const LAUNCH: &str =
+    "Checks that the kernel stays within its arguments over `range`, and enqueues it.
+
+# Errors
+
+If it might not, or the device cannot run it with this range and these arguments.";
+const LAUNCH_WITH_EVENT: &str = "Like `launch`, and returns the event of its completion.";
+const UNCHECKED: &str = "Enqueues the kernel over `range`, without checking its accesses.
+
+# Errors
+
+If the device cannot run it with this range and these arguments.
+
+# Safety
+
+The kernel must have no undefined behaviour: above all, it must stay within its arguments, and
+write only those that are passed by `&mut`.";
+const UNCHECKED_WITH_EVENT: &str =
+    "Like `launch_unchecked`, and returns the event of its completion.
+
+# Safety
+
+As for `launch_unchecked`.";
+const LIMITS: &str =
+    "What the kernel allows and uses on `device`: its group sizes and local memory.";
+
 pub fn expand(spelling: &Spelling, index: usize, kernel: &Kernel, output: &mut Output) {
     let Spelling {
         module,
@@ -124,11 +151,7 @@ pub fn expand(spelling: &Spelling, index: usize, kernel: &Kernel, output: &mut O
 
             #launches
 
-            /// What the kernel allows and uses on `device`: its group sizes and local memory.
-            ///
-            /// # Errors
-            ///
-            /// If the kernel was not built for `device`.
+            #[doc = #LIMITS]
             pub fn limits(&self, device: &rt::Device) -> rt::Result<rt::KernelLimits> {
                 self.bound.limits(device)
             }
@@ -170,11 +193,7 @@ fn expand_launches(
         quote!(+ #name)
     });
     quote! {
-        /// Checks that the kernel stays within its arguments over `range`, and enqueues it.
-        ///
-        /// # Errors
-        ///
-        /// If it might not, or the device cannot run it with this range and these arguments.
+        #[doc = #LAUNCH]
         pub fn launch(&self, queue: &rt::Queue, range: impl rt::IntoNdRange) -> rt::Result<()>
         where
             #complete #understood,
@@ -182,11 +201,7 @@ fn expand_launches(
             self.bound.launch(queue, range)
         }
 
-        /// Like `launch`, and returns the event of its completion.
-        ///
-        /// # Errors
-        ///
-        /// As for `launch`.
+        #[doc = #LAUNCH_WITH_EVENT]
         pub fn launch_with_event(&self, queue: &rt::Queue, range: impl rt::IntoNdRange) -> rt::Result<rt::Event>
         where
             #complete #understood,
@@ -194,16 +209,7 @@ fn expand_launches(
             self.bound.launch_with_event(queue, range)
         }
 
-        /// Enqueues the kernel over `range`, without checking its accesses.
-        ///
-        /// # Errors
-        ///
-        /// If the device cannot run it with this range and these arguments.
-        ///
-        /// # Safety
-        ///
-        /// The kernel must have no undefined behaviour: above all, it must stay within its
-        /// arguments, and write only those that are passed by `&mut`.
+        #[doc = #UNCHECKED]
         pub unsafe fn launch_unchecked(&self, queue: &rt::Queue, range: impl rt::IntoNdRange) -> rt::Result<()>
         where
             #complete,
@@ -211,15 +217,7 @@ fn expand_launches(
             unsafe { self.bound.launch_unchecked(queue, range) }
         }
 
-        /// Like `launch_unchecked`, and returns the event of its completion.
-        ///
-        /// # Errors
-        ///
-        /// As for `launch_unchecked`.
-        ///
-        /// # Safety
-        ///
-        /// As for `launch_unchecked`.
+        #[doc = #UNCHECKED_WITH_EVENT]
         pub unsafe fn launch_unchecked_with_event(
             &self,
             queue: &rt::Queue,

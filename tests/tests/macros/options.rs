@@ -1,11 +1,11 @@
 //! The options that say where the source is and how to read it.
 
 use cl_runtime::{BuildOptions, Float3, Result, kernels};
-use cl_tests::queue;
+use cl_tests::{is_oclgrind, queue};
 
 use crate::run;
 
-#[kernels(file = "tests/macros/kernels/my headers/particle.h")]
+#[kernels(file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/macros/kernels/my headers/particle.h"))]
 mod common {}
 
 #[kernels(file = "tests/macros/kernels/push.cl", include = "tests/macros/kernels/my headers", types = common)]
@@ -92,7 +92,9 @@ fn the_version_and_the_build_options_reach_the_driver() -> Result<()> {
     let fast = settings::BuildConfig {
         options: BuildOptions::new().fast_math(),
     };
-    for (config, expected) in [(Default::default(), [110, 0]), (fast, [110, 1])] {
+    // Oclgrind drops the option.
+    let is_fast = (!is_oclgrind()).into();
+    for (config, expected) in [(Default::default(), [110, 0]), (fast, [110, is_fast])] {
         let (program, mut out) = (
             settings::build_with(queue.context(), &config)?,
             queue.zeros::<i32>(2)?,
