@@ -6,10 +6,8 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use cl_syntax::{Disk, Input, Options};
-
 /// The silx files that are run even without the `corpus` feature.
-const ALWAYS: [&str; 3] = ["addition", "array_utils", "linalg"];
+const CHOSEN: [&str; 3] = ["addition", "array_utils", "linalg"];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -23,25 +21,17 @@ fn main() {
 
     let mut rust = String::new();
     for (name, package) in &packages[..if corpus { 3 } else { 1 }] {
-        let Some(folder) = cl_debian::package_or_skip(package) else {
-            // A path that is missing makes cargo try again on the next build.
-            println!(
-                "cargo::rerun-if-changed={}",
-                cl_debian::cache().join(package).display()
-            );
-            continue;
-        };
-        println!("cargo::rerun-if-changed={}", folder.display());
-        println!("cargo::rustc-cfg={name}");
-        let mut files = cl_debian::files(&folder, "cl").unwrap();
-        files.retain(|file| {
-            if corpus {
-                stands_alone(file)
-            } else {
-                ALWAYS.contains(&stem(file).as_str())
-            }
-        });
-        rust += &package_module(name, package, &files);
+        // A path that is missing makes cargo try again on the next build.
+        println!(
+            "cargo::rerun-if-changed={}",
+            cl_debian::cache().join(package).display()
+        );
+        // Without clang, the corpus is skipped but the chosen files still run.
+        let files = corpus.then(|| all_files(package)).flatten();
+        if let Some(files) = files.or_else(|| (*name == "silx").then(|| chosen_files(package))?) {
+            println!("cargo::rustc-cfg={name}");
+            rust += &package_module(name, package, &files);
+        }
     }
     fs::write(
         Path::new(&env::var_os("OUT_DIR").unwrap()).join("modules.rs"),
@@ -50,11 +40,21 @@ fn main() {
     .unwrap();
 }
 
-/// Whether `file` has kernels, and needs no macros or other files from its host program. The
-/// comparison with clang is what shows that no file is left out wrongly.
-fn stands_alone(file: &Path) -> bool {
-    let unit = cl_syntax::parse(&[Input::File(file.into())], &Options::default(), &Disk);
-    unit.errors.is_empty() && !unit.kernels.is_empty()
+/// The files that have kernels, and that clang compiles without options.
+fn all_files(package: &str) -> Option<Vec<PathBuf>> {
+    let samples = cl_corpus::samples(package)?.into_iter();
+    Some(
+        samples
+            .filter(|sample| !sample.kernels.is_empty())
+            .map(|sample| sample.path)
+            .collect(),
+    )
+}
+
+fn chosen_files(package: &str) -> Option<Vec<PathBuf>> {
+    let mut files = cl_debian::files(&cl_debian::package_or_skip(package)?, "cl").unwrap();
+    files.retain(|file| CHOSEN.contains(&stem(file).as_str()));
+    Some(files)
 }
 
 fn stem(file: &Path) -> String {
