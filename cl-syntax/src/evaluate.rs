@@ -218,17 +218,16 @@ impl Unit {
             .types
             .layout(ty)
             .ok_or_else(|| self.incomplete(ty, "an operand of `sizeof`", self[id].span))?;
-        let (number, result) = match (query, ty.kind) {
-            (Query::Size, _) => (layout.size, Scalar::SizeT),
-            (Query::Align, _) => (layout.align, Scalar::SizeT),
-            (Query::VecStep, TypeKind::Vector(_, lanes)) => {
-                (u64::from(lanes).next_power_of_two(), Scalar::Int)
-            }
-            (Query::VecStep, _) => (1, Scalar::Int),
+        let number = match (query, ty.kind) {
+            (Query::Size, _) => layout.size,
+            (Query::Align, _) => layout.align,
+            (Query::VecStep, TypeKind::Vector(_, lanes)) => u64::from(lanes).next_power_of_two(),
+            (Query::VecStep, _) => 1,
         };
+        // The standard makes `vec_step` an `int`, but clang does not.
         Ok(Value {
             number: Number::Int(number.into()),
-            ty: result,
+            ty: Scalar::SizeT,
             varies: layout.varies,
         })
     }

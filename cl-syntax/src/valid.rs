@@ -70,6 +70,16 @@ struct Check<'a> {
 impl Check<'_> {
     fn name(&self, is_repeated: bool) -> Result<()> {
         if self.param.name == kw::EMPTY {
+            let last = &self.unit.tokens[self.param.tokens.end - 1];
+            if (kw::KERNEL..=kw::READ_WRITE_).contains(&last.text) {
+                let message = format!(
+                    "a parameter cannot be called `{}`, which is a keyword",
+                    &self.unit[last.text]
+                );
+                return Err(Diagnostic::new(message)
+                    .at(last, "choose another name")
+                    .into());
+            }
             let error = Diagnostic::new(format!(
                 "a parameter of kernel `{}` has no name",
                 &self.unit[self.kernel.name]
@@ -241,7 +251,15 @@ impl Check<'_> {
             "parameter `{}` of kernel `{}` {problem}",
             &self.unit[self.param.name], &self.unit[self.kernel.name]
         );
-        Err(Diagnostic::new(message).label(span, fix).into())
+        let (error, first) = (
+            Diagnostic::new(message).label(span, fix),
+            &self.unit.tokens[self.param.tokens.start],
+        );
+        if first.site.contains(first.span) {
+            Err(error.into())
+        } else {
+            Err(error.label(first.span, "the macro spells it here").into())
+        }
     }
 
     /// The parameter's text before its name.

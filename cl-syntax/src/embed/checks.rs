@@ -245,7 +245,7 @@ impl Writer<'_> {
                 self.assert(
                     Subject { kernel, param },
                     &problem,
-                    &format!("__builtin_types_compatible_p({written}, {meant})"),
+                    &[format!("__builtin_types_compatible_p({written}, {meant})")],
                 );
             }
         }
@@ -335,10 +335,10 @@ impl Writer<'_> {
         self.assert(
             subject,
             &problem,
-            &format!(
-                "(sizeof({name}) == {}) & (__alignof__({name}) == {})",
-                layout.size, layout.align
-            ),
+            &[
+                format!("sizeof({name}) == {}", layout.size),
+                format!("__alignof__({name}) == {}", layout.align),
+            ],
         );
     }
 
@@ -392,8 +392,7 @@ impl Writer<'_> {
                     "`{owner}` had `{}` at offset {offset} when the Rust code was compiled",
                     unit.declaration(field.ty, &member)
                 );
-                // In OpenCL C, clang warns of `&&` with a constant operand.
-                self.assert(subject, &problem, &format!("({})", terms.join(") & (")));
+                self.assert(subject, &problem, &terms);
                 inner = first + ".";
             }
             if let TypeKind::Record(id) = element.kind
@@ -404,9 +403,11 @@ impl Writer<'_> {
         }
     }
 
-    fn assert(&mut self, subject: Subject, problem: &str, condition: &str) {
+    fn assert(&mut self, subject: Subject, problem: &str, terms: &[String]) {
+        // In OpenCL C, clang warns of `&&` with a constant operand.
+        let condition = terms.join(") & (");
         self.check(subject.kernel, Some(subject.param.name), problem, |name| {
-            format!("typedef char {name}[({condition}) ? 1 : -1];")
+            format!("typedef char {name}[(({condition})) ? 1 : -1];")
         });
     }
 }

@@ -202,6 +202,18 @@ impl Program<'_> {
 
         let is_kernel = is_kernel || self.kernels.contains_key(&name);
         if is_kernel {
+            if let Some(label) = attributes
+                .iter()
+                .find(|attribute| attribute.name == kw::ASM)
+            {
+                let error = Diagnostic::new("a kernel cannot be renamed with `__asm__`");
+                return Err(error
+                    .label(
+                        label.span,
+                        "remove this: the driver finds a kernel by its name",
+                    )
+                    .into());
+            }
             let declared = self.kernels.entry(name).or_default();
             for attribute in attributes
                 .iter()
@@ -281,14 +293,10 @@ impl Program<'_> {
             .iter()
             .any(|token| matches!(token.text, kw::TYPEDEF | kw::ENUM))
         {
-            // Had the error been about one of these names, it would be its own cause.
-            let declared = tokens.windows(2).filter(|pair| {
-                pair[0].kind == TokenKind::Ident && matches!(pair[1].kind, TokenKind::Punct(_))
-            });
-            for pair in declared.filter(|pair| !pair[1].is(Punct::Star)) {
+            for name in declared_names(tokens) {
                 unit.scope
                     .broken
-                    .slot(pair[0].text)
+                    .slot(name)
                     .get_or_insert(unit.skipped.len());
             }
         }
@@ -343,6 +351,20 @@ impl Program<'_> {
             });
         }
     }
+}
+
+/// The names that a typedef which could not be read seems to declare.
+fn declared_names(tokens: &[Token]) -> impl Iterator<Item = Symbol> {
+    // A name before another or before a `*` is a type that is used, unless it follows a body.
+    let is_declared = |near: &&[Token]| {
+        let is_used = near[2].kind == TokenKind::Ident || near[2].is(Punct::Star);
+        near[1].kind == TokenKind::Ident
+            && (near[0].is(Punct::RBrace) || near[2].text.is_kernel() || !is_used)
+    };
+    tokens
+        .windows(3)
+        .filter(is_declared)
+        .map(|near| near[1].text)
 }
 
 /// Whether `tokens` start like `kernal void` or `KERNEL void`.

@@ -49,7 +49,9 @@ impl Preprocessor<'_> {
             for define in defines {
                 let head = define.name.split('(').next().unwrap_or_default();
                 let line = format!("#define {} {}", define.name, define.value);
-                let continues = decode::clean(&line).ends_with("\\\n");
+                let cleaned = decode::clean(&line);
+                let continues = cleaned.ends_with("\\\n")
+                    || lex::lex(&cleaned, 0, &mut self.unit.symbols).is_err();
                 if head.is_empty()
                     || lex::classify(head) != Some(TokenKind::Ident)
                     || line.contains(['\n', '\r'])
@@ -156,17 +158,17 @@ impl Preprocessor<'_> {
         };
         self.state.pending.truncate(pending);
         self.state.depth = depth;
-        let is_open = |header: &Header| {
-            self.state
-                .frames
-                .iter()
-                .any(|frame| frame.header.file == header.file)
-        };
+        // A cycle ends by itself only if it passes through a guarded header.
+        let frames = self.state.frames.iter().rev();
+        let unguarded = frames.take_while(|frame| !frame.header.is_idempotent);
+        let is_cycle = found.as_ref().is_some_and(|header| {
+            unguarded
+                .map(|frame| frame.header.file)
+                .any(|file| file == header.file)
+        });
         match found {
             Some(header) if self.state.inlined.contains(&header.file) => Ok(()),
-            Some(header) if header.is_balanced && !is_open(&header) => {
-                self.enter(header, directive.span)
-            }
+            Some(header) if header.is_balanced && !is_cycle => self.enter(header, directive.span),
             _ => {
                 let name = spell(&line[..line.len() - 1], &self.unit.symbols);
                 let place = self.unit.sources.locate(directive.span);

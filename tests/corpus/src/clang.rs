@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use crate::metadata;
 
 const PROGRAM: &str = "clang-15";
-const LANGUAGE: [&str; 6] = ["-x", "cl", "-cl-std=CL1.2", "-target", "spir64", "-w"];
+const LANGUAGE: [&str; 5] = ["-x", "cl", "-cl-std=CL1.2", "-target", "spir64"];
 
 /// The judge. Each method gives clang's output, or its diagnostics if it fails.
 #[derive(Debug)]
