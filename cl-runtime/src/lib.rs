@@ -24,6 +24,7 @@ mod program;
 mod queue;
 mod sampler;
 mod sync;
+mod tune;
 mod vector;
 
 pub use bytemuck::{self, Pod};
@@ -54,6 +55,7 @@ pub use profile::{ActivityKind, Profiler, Report, ReportRow};
 pub use program::{BuildOptions, CompiledProgram, Program, ProgramBuilder, SpecConstant};
 pub use queue::{DeviceQueue, Queue, QueueBuilder};
 pub use sampler::{Addressing, Filter, Sampler, SamplerBuilder};
+pub use tune::{Measurement, Trial, Tuned, Tuner};
 pub use vector::*;
 
 /// What the code that [`kernels`] generates calls. It is not public API.

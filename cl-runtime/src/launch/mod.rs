@@ -17,6 +17,7 @@ pub(crate) use arg::{Object, Shape, Value};
 pub use entry::KernelLimits;
 pub(crate) use entry::{Entry, Parameter};
 pub(crate) use geometry::Geometry;
+pub(crate) use range::Sizes;
 pub use range::{Dimensions, IntoNdRange, NdRange};
 use split::Splitter;
 

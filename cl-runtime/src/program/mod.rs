@@ -191,6 +191,13 @@ impl PartialEq for Program {
 
 impl Eq for Program {}
 
+/// So that code can take this or a generated program alike.
+impl AsRef<Self> for Program {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}
+
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.describe("Program", f)
