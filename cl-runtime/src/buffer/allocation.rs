@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use opencl_sys as sys;
@@ -19,6 +19,8 @@ use crate::{Context, Result};
 pub(crate) struct Allocation {
     handle: Handle,
     bytes: usize,
+    /// No other allocation has it, before or after.
+    serial: u64,
     usage: Arc<Usage>,
     /// Whether it came from the pool, and its handle has stayed within this crate.
     pooled: AtomicBool,
@@ -29,9 +31,11 @@ pub(crate) struct Allocation {
 impl Allocation {
     /// `handle` must be a buffer of `bytes` in `context`.
     pub(crate) fn new(context: &Context, handle: Handle, bytes: usize) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
         Self {
             handle,
             bytes,
+            serial: NEXT.fetch_add(1, Ordering::Relaxed),
             usage: Arc::new(Usage::new(context.domain())),
             pooled: AtomicBool::new(false),
             backing: None,
@@ -109,6 +113,11 @@ impl Allocation {
 
     pub(crate) fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    #[inline]
+    pub(crate) fn serial(&self) -> u64 {
+        self.serial
     }
 
     /// Lets the pool have it once its buffer is dropped.

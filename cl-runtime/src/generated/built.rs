@@ -179,7 +179,7 @@ impl BuiltKernel {
             ];
             match Entry::new(program, name, parameters) {
                 Err(error) if absent.iter().any(|&code| error.is(code)) => Ok(None),
-                created => created.map(Some),
+                created => Ok(Some(created?.remembering_arguments())),
             }
         };
         let mut entry = create(table.name.into())?;

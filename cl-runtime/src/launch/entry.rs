@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use opencl_sys as sys;
 
+use super::bind::Bound;
 use super::split::Grouping;
 use crate::driver::info::query;
 use crate::driver::{Handle, Kind, c_string, create};
@@ -39,7 +40,7 @@ pub(crate) struct Parameter {
 pub(crate) struct Entry {
     pub(crate) handle: Handle,
     /// Held from setting the first argument until the kernel is enqueued, which copies them.
-    pub(super) arguments: Mutex<()>,
+    pub(super) arguments: Mutex<Bound>,
     pub(crate) name: Cow<'static, str>,
     pub(crate) parameters: Vec<Parameter>,
     /// Whether it cannot tell how it is grouped: of its place, it asks only for `get_global_id`.
@@ -92,7 +93,7 @@ impl Entry {
             .collect::<Result<_>>()?;
         Ok(Self {
             handle,
-            arguments: Mutex::new(()),
+            arguments: Mutex::default(),
             name,
             parameters,
             may_split: false,
@@ -100,6 +101,13 @@ impl Entry {
             limits,
             program: program.clone(),
         })
+    }
+
+    /// Lets launches skip the arguments that have not changed. Nothing else may set them from now
+    /// on, so the handle must never leave this crate.
+    pub(crate) fn remembering_arguments(mut self) -> Self {
+        self.arguments = Mutex::new(Bound::new(self.parameters.len()));
+        self
     }
 
     #[inline]

@@ -4,6 +4,7 @@
 //! allocates nothing, queries nothing and creates no event.
 
 mod arg;
+mod bind;
 mod entry;
 mod geometry;
 mod range;
@@ -21,7 +22,6 @@ pub(crate) use range::Sizes;
 pub use range::{Dimensions, IntoNdRange, NdRange};
 use split::Splitter;
 
-use crate::driver::{Raw, call};
 use crate::error::refuse;
 use crate::pool::reclaim_after;
 use crate::profile::Activity;
@@ -122,37 +122,34 @@ impl Launch<'_> {
         let splitter = self.splitter();
         let touches = self.args.iter().filter_map(Arg::touch);
         let mut all_pieces = Ok(());
-        let event = self.queue.submit(
-            Activity::kernel(&self.entry.name),
-            touches,
-            completion,
-            |command| {
-                let _arguments = lock(&self.entry.arguments);
-                // SAFETY: the lock is held, and the caller vouches for the arguments.
-                unsafe { self.bind() }?;
-                // SAFETY: the lock is held, the caller vouches for the kernel over the whole range, and
-                // one that may be split does the same in each work-item however it is grouped.
-                let run = |piece: &Geometry, command| unsafe { self.run(piece, command) };
-                let Some(splitter) = splitter else {
-                    return run(&self.geometry, command);
-                };
-                let group = splitter.group(&self.geometry);
-                if let Some(whole) = self.geometry.in_groups_of(group) {
-                    return run(&whole, command);
-                }
-                let mut series = Series::new(self.queue, command);
-                all_pieces = splitter.split(self.geometry, group, &mut |piece| {
-                    series.push(|command| run(piece, command))
-                });
-                *started = series.has_started();
-                // Later commands must wait for the pieces that were enqueued, even if the rest failed.
-                if *started {
-                    series.end()
-                } else {
-                    all_pieces.clone()
-                }
-            },
-        )?;
+        let enqueue = |command| {
+            let mut bound = lock(&self.entry.arguments);
+            // SAFETY: the caller vouches for the arguments.
+            unsafe { self.bind(&mut bound) }?;
+            // SAFETY: the lock is held, the caller vouches for the kernel over the whole range, and
+            // one that may be split does the same in each work-item however it is grouped.
+            let run = |piece: &Geometry, command| unsafe { self.run(piece, command) };
+            let Some(splitter) = splitter else {
+                return run(&self.geometry, command);
+            };
+            let group = splitter.group(&self.geometry);
+            if let Some(whole) = self.geometry.in_groups_of(group) {
+                return run(&whole, command);
+            }
+            let mut series = Series::new(self.queue, command);
+            all_pieces = splitter.split(self.geometry, group, &mut |piece| {
+                series.push(|command| run(piece, command))
+            });
+            *started = series.has_started();
+            // Later commands must wait for the pieces that were enqueued, even if the rest failed.
+            if *started {
+                series.end()
+            } else {
+                all_pieces.clone()
+            }
+        };
+        let activity = Activity::kernel(&self.entry.name);
+        let event = self.queue.submit(activity, touches, completion, enqueue)?;
         all_pieces.map(|()| event)
     }
 
@@ -167,49 +164,8 @@ impl Launch<'_> {
             (entry.grouping).warn_if_slow(&entry.name, geometry, self.limits);
             return None;
         }
-        (!entry.grouping.suits_driver(geometry, device)).then(|| Splitter::new(device, self.limits))
-    }
-
-    /// # Safety
-    ///
-    /// The entry's lock must be held, and each argument must have its parameter's type.
-    #[inline]
-    unsafe fn bind(&self) -> Result<()> {
-        for (index, (arg, parameter)) in self.args.iter().zip(&self.entry.parameters).enumerate() {
-            let about =
-                |error: crate::Error| error.about(format_args!("argument `{}`", parameter.name));
-            let mut handle: Raw = ptr::null_mut();
-            let (size, value) = match arg.0 {
-                Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
-                // OpenCL has no empty local memory. `validate` has checked the product.
-                Value::Local {
-                    count,
-                    element_size,
-                } => (count.max(1) * element_size, ptr::null()),
-                other => {
-                    match other {
-                        Value::Memory(region, _) => {
-                            handle = region.kernel_handle().map_err(about)?
-                        }
-                        Value::Object(object, _) => handle = object.handle.raw(),
-                        _ => {}
-                    }
-                    (size_of::<Raw>(), (&raw const handle).cast())
-                }
-            };
-            // SAFETY: `value` is null or points to `size` bytes, which the driver copies. The
-            // arguments keep their handles alive until the kernel is enqueued.
-            unsafe {
-                call!(clSetKernelArg(
-                    self.entry.handle.raw(),
-                    index as u32,
-                    size,
-                    value
-                ))
-            }
-            .map_err(about)?;
-        }
-        Ok(())
+        let splitter = Splitter::new(device, self.limits);
+        (!entry.grouping.suits_driver(geometry, &splitter)).then_some(splitter)
     }
 
     /// # Safety
@@ -224,6 +180,11 @@ impl Launch<'_> {
             local,
         } = geometry;
         let local = local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
+        let offset = if *offset == [0; 3] {
+            ptr::null()
+        } else {
+            offset.as_ptr()
+        };
         let (queue, kernel) = (self.queue.as_raw(), self.entry.handle.raw());
         // SAFETY: the queue and the kernel are live and of one context, and each array has three
         // entries. The caller vouches for what the kernel does.
@@ -234,7 +195,7 @@ impl Launch<'_> {
                     queue,
                     kernel,
                     *dimensions as u32,
-                    offset.as_ptr(),
+                    offset,
                     global.as_ptr(),
                     local
                 )

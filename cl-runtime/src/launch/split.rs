@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use super::{Geometry, KernelLimits};
 use crate::{Device, DeviceType, Result};
 
-/// Up to this many work-items, a second launch costs more than bad groups do.
-const SMALL: usize = 4096;
+/// Up to this many work-items, a second launch costs a GPU more than bad groups do.
+const SMALL: usize = 8192;
 
 /// From this many work-items on, a GPU gains more from aligned groups than a second launch costs.
 const LARGE: usize = 1 << 24;
@@ -24,36 +24,41 @@ const GPU_GROUP: usize = 256;
 /// The only group sizes used on a CPU, where PoCL compiles a kernel anew for each.
 const CPU_GROUPS: [usize; 3] = [1024, 64, 8];
 
-/// A CPU runs a remainder of up to this many work-items in groups of one.
-const CPU_REMAINDER: usize = 1024;
+/// A CPU gains little from groups larger than this.
+const CPU_ENOUGH: usize = 64;
 
 /// What one kernel remembers of its ranges.
 #[derive(Default)]
 pub(super) struct Grouping {
-    /// The sizes of the first few small ranges on a CPU; 0 where there is room for another.
-    small_ranges: [AtomicUsize; 4],
+    /// Fingerprints of the ranges that a CPU's driver groups; 0 where there is room for another.
+    left_to_driver: [AtomicUsize; 4],
     warned: AtomicBool,
 }
 
 impl Grouping {
-    /// Whether the driver's own choice is as good as any for `geometry`.
+    /// Whether the driver's own choice is as good as any for `range`.
+    ///
+    /// A CPU driver's choice is the fastest unless the range is awkward, but may cost a compilation
+    /// for each size. So only a kernel's first few ranges are left to it.
     #[inline]
-    pub(super) fn suits_driver(&self, geometry: &Geometry, device: &Device) -> bool {
-        let items = geometry.items();
-        items <= SMALL && (device.device_type() != DeviceType::Cpu || self.is_usual(items))
-    }
-
-    /// A CPU driver's choice for a small range is the fastest, but may cost a compilation for each
-    /// size. So only a kernel's first few sizes are left to it.
-    #[inline]
-    fn is_usual(&self, items: usize) -> bool {
-        self.small_ranges.iter().any(|slot| {
-            let known = slot.load(Ordering::Relaxed);
-            if known == 0 {
-                slot.store(items, Ordering::Relaxed);
+    pub(super) fn suits_driver(&self, range: &Geometry, splitter: &Splitter) -> bool {
+        if !splitter.cpu {
+            return splitter.is_small(range);
+        }
+        let [w, h, d] = range.global;
+        let fingerprint = w ^ h.rotate_left(21) ^ d.rotate_left(42);
+        for slot in &self.left_to_driver {
+            match slot.load(Ordering::Relaxed) {
+                known if known == fingerprint => return true,
+                0 if splitter.is_small(range) || splitter.has_cpu_divisor(w) => {
+                    slot.store(fingerprint, Ordering::Relaxed);
+                    return true;
+                }
+                0 => break,
+                _ => {}
             }
-            known == 0 || known == items
-        })
+        }
+        false
     }
 
     /// Says, once, that a kernel which cannot be split was given a range with only tiny groups.
@@ -91,14 +96,33 @@ pub(super) struct Splitter {
 }
 
 impl Splitter {
+    #[inline]
     pub(super) fn new(device: &Device, limits: &KernelLimits) -> Self {
         Self {
             cpu: device.device_type() == DeviceType::Cpu,
-            compute_units: device.compute_units() as usize,
+            compute_units: device.compute_units().max(1) as usize,
             max_group: limits.max_group_size.max(1),
             max_dimensions: device.max_group_dimensions().map(|limit| limit.max(1)),
             multiple: limits.preferred_group_multiple.max(1),
         }
+    }
+
+    /// Whether one launch in bad groups is quicker than two in good ones.
+    #[inline]
+    fn is_small(&self, range: &Geometry) -> bool {
+        // The more cores there are, the more a launch costs and the less a group does.
+        let most = if self.cpu {
+            self.compute_units.clamp(2, 32).pow(2) * 256
+        } else {
+            SMALL
+        };
+        range.items() <= most
+    }
+
+    /// Whether a CPU's driver can find good groups for rows of `width`.
+    fn has_cpu_divisor(&self, width: usize) -> bool {
+        (CPU_ENOUGH..=self.max_group).contains(&width)
+            || largest_divisor(width, CPU_ENOUGH..=self.max_group.min(512)).is_some()
     }
 
     /// The groups for the main part of `range`, which need not divide it.
@@ -124,7 +148,7 @@ impl Splitter {
                 let mut rest = range;
                 rest.offset[axis] += range.global[axis];
                 rest.global[axis] = left_over;
-                let group = if self.cpu && rest.items() <= CPU_REMAINDER {
+                let group = if self.cpu && self.is_small(&rest) {
                     [1; 3]
                 } else {
                     self.group(&rest)
@@ -157,13 +181,17 @@ impl Splitter {
         })
     }
 
-    /// A line along the first dimension that is long enough, leaving each core several groups.
+    /// A line along the first dimension that is long enough, leaving each core two groups.
     fn cpu_group(&self, range: &Geometry) -> [usize; 3] {
-        let most = (range.items() / (4 * self.compute_units.max(1))).min(self.max_group);
+        let small = self.is_small(range);
+        let most = (range.items() / self.compute_units / 2).min(self.max_group);
         let mut group = [1; 3];
         for (axis, len) in range.global.into_iter().enumerate() {
             let most = most.min(len).min(self.max_dimensions[axis]);
-            if let Some(size) = CPU_GROUPS.into_iter().find(|&size| size <= most) {
+            let mut sizes = CPU_GROUPS.into_iter().filter(|&size| size <= most);
+            let divides = |&size: &usize| len.is_multiple_of(size) && (small || size >= CPU_ENOUGH);
+            let one_launch = sizes.clone().find(divides);
+            if let Some(size) = one_launch.or_else(|| sizes.next().filter(|_| !small)) {
                 group[axis] = size;
                 break;
             }

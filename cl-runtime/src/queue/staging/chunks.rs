@@ -1,8 +1,7 @@
 //! The pinned memory through which one thread stages its pieces.
 
-use std::ptr::{self, NonNull};
-use std::slice;
 use std::sync::Arc;
+use std::{ptr, slice};
 
 use opencl_sys as sys;
 
@@ -14,23 +13,55 @@ use crate::{Queue, Result};
 /// The size of one chunk.
 pub(super) const CHUNK: usize = 2 << 20;
 
+/// Pinning has a fixed cost too, so it is done for this many threads at a time.
+pub(super) const THREADS_PER_BLOCK: usize = 4;
+
 /// Two chunks, so that the host copies one while the device moves the other.
-///
+pub(super) struct Chunks {
+    block: Arc<Block>,
+    /// The place in the block of these two, which no other `Chunks` has.
+    offset: usize,
+}
+
 /// Drivers pin the memory behind a `CL_MEM_ALLOC_HOST_PTR` buffer. This one stays mapped, and serves
 /// only as the host's side of reads and writes.
-pub(super) struct Chunks {
-    start: NonNull<u8>,
+struct Block {
+    start: *mut u8,
     memory: Handle,
     /// The queue that mapped it.
     lane: Arc<Lane>,
 }
 
-// SAFETY: it owns the mapping, which any thread may use.
-unsafe impl Send for Chunks {}
+// SAFETY: it owns the mapping, which any thread may use or unmap.
+unsafe impl Send for Block {}
+// SAFETY: each part of the mapping is reached only through `&mut` to its own `Chunks`.
+unsafe impl Sync for Block {}
 
 impl Chunks {
-    pub(super) fn new(queue: &Queue) -> Result<Self> {
-        let (context, bytes) = (queue.context(), 2 * CHUNK);
+    /// Pins chunks for [`THREADS_PER_BLOCK`] threads.
+    pub(super) fn pin(queue: &Queue) -> Result<impl Iterator<Item = Self>> {
+        let block = Arc::new(Block::new(queue, THREADS_PER_BLOCK * 2 * CHUNK)?);
+        Ok((0..THREADS_PER_BLOCK).map(move |thread| Self {
+            block: Arc::clone(&block),
+            offset: thread * 2 * CHUNK,
+        }))
+    }
+
+    /// The first chunk for an even `turn`, and the second for an odd one.
+    ///
+    /// # Safety
+    ///
+    /// No command that is still running may use that chunk.
+    pub(super) unsafe fn get(&mut self, turn: usize) -> &mut [u8] {
+        let offset = self.offset + turn % 2 * CHUNK;
+        // SAFETY: the driver's mapping holds this chunk, which only `self` reaches.
+        unsafe { slice::from_raw_parts_mut(self.block.start.add(offset), CHUNK) }
+    }
+}
+
+impl Block {
+    fn new(queue: &Queue, bytes: usize) -> Result<Self> {
+        let context = queue.context();
         let flags = sys::CL_MEM_READ_WRITE | sys::CL_MEM_ALLOC_HOST_PTR;
         // SAFETY: the context is live, there is no host pointer, and the new buffer is ours.
         let memory = unsafe {
@@ -58,38 +89,23 @@ impl Chunks {
             ))?;
             Ok(())
         })?;
-        mapped.wait()?;
-        // SAFETY: `create!` refuses null, and the finished map lends `bytes` there.
-        let start = unsafe {
-            start.cast::<u8>().write_bytes(0, bytes);
-            NonNull::new_unchecked(start.cast())
-        };
-        Ok(Self {
-            start,
+        let block = Self {
+            start: start.cast(),
             memory,
             lane: Arc::clone(&queue.lane),
-        })
-    }
-
-    /// The first chunk for an even `turn`, and the second for an odd one.
-    ///
-    /// # Safety
-    ///
-    /// No command that is still running may use that chunk.
-    pub(super) unsafe fn get(&mut self, turn: usize) -> &mut [u8] {
-        // SAFETY: the mapping holds two initialised chunks, and the driver is not using this one.
-        unsafe { slice::from_raw_parts_mut(self.start.as_ptr().add(turn % 2 * CHUNK), CHUNK) }
+        };
+        mapped.wait().map(|()| block)
     }
 }
 
-impl Drop for Chunks {
+impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: the queue and the buffer are live, and `start` is its one mapping.
         let unmapped = unsafe {
             call!(clEnqueueUnmapMemObject(
                 self.lane.handle.raw(),
                 self.memory.raw(),
-                self.start.as_ptr().cast(),
+                self.start.cast(),
                 0,
                 ptr::null(),
                 ptr::null_mut()

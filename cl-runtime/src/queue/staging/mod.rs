@@ -11,11 +11,11 @@ mod crew;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::{iter, mem, thread};
 
-use chunks::{CHUNK, Chunks};
+use chunks::{CHUNK, Chunks, THREADS_PER_BLOCK};
 use crew::Crew;
 
 use super::Queue;
@@ -27,13 +27,14 @@ use crate::sync::lock;
 use crate::{Context, Error, Event, Result};
 
 /// Smaller transfers are left to the driver.
-const THRESHOLD: usize = 4 << 20;
+const THRESHOLD: usize = 8 << 20;
 
-/// The least bytes that are worth waking one more thread for.
-const PER_THREAD: usize = 1 << 20;
+/// Pinning a byte takes about as long as staging saves on this many. So memory is pinned only as
+/// fast as large transfers pay for it, and a program that makes one is not slowed.
+const PAYBACK: usize = 8;
 
 /// More threads than this do not move more.
-const DEFAULT_THREADS: usize = 8;
+const DEFAULT_THREADS: usize = 12;
 
 const MOST_THREADS: usize = 64;
 
@@ -43,6 +44,8 @@ const AUTOMATIC: usize = usize::MAX;
 /// A context's threads and pinned memory for transfers, made when they are first needed.
 pub(crate) struct Staging {
     threads: AtomicUsize,
+    /// The bytes of all transfers so far that were large enough to stage.
+    moved: AtomicU64,
     /// Held for the length of a transfer.
     stage: Mutex<Stage>,
     /// The start and end of each live [`Pin`].
@@ -66,6 +69,7 @@ impl Staging {
     pub(crate) fn new() -> Self {
         Self {
             threads: AtomicUsize::new(AUTOMATIC),
+            moved: AtomicU64::new(0),
             stage: Mutex::default(),
             pinned: Mutex::default(),
         }
@@ -80,23 +84,27 @@ impl Staging {
 
     /// How many threads should stage `memory` for `queue`; 0 to leave it to the driver.
     fn threads_for(&self, queue: &Queue, memory: &[u8]) -> usize {
-        static CORES: OnceLock<usize> = OnceLock::new();
         let device = queue.device();
         let most = match self.threads.load(Ordering::Relaxed) {
+            _ if self.is_pinned(memory) => 0,
             AUTOMATIC if device.shares_host_memory() => 0,
-            AUTOMATIC => DEFAULT_THREADS.min(
-                *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get)),
-            ),
+            AUTOMATIC => self.worthwhile_threads(memory.len()),
             chosen => chosen,
         };
-        if most == 0 || self.is_pinned(memory) {
-            0
-        } else if device.platform().name() == "Oclgrind" {
-            // It is not thread-safe.
-            1
-        } else {
-            most.min(memory.len() / PER_THREAD)
-        }
+        // Oclgrind is not thread-safe.
+        let is_oclgrind = device.platform().name() == "Oclgrind";
+        most.min(if is_oclgrind { 1 } else { memory.len() / CHUNK })
+    }
+
+    /// Counts a transfer of `bytes`, and gives the threads that all so far have paid for.
+    fn worthwhile_threads(&self, bytes: usize) -> usize {
+        static CORES: OnceLock<usize> = OnceLock::new();
+        let cores = *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get));
+        let moved = self.moved.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64;
+        let blocks = moved / (PAYBACK * THREADS_PER_BLOCK * 2 * CHUNK) as u64;
+        let paid_for = (blocks * THREADS_PER_BLOCK as u64).min(DEFAULT_THREADS as u64) as usize;
+        // One thread does no more than the driver's own.
+        if cores > 1 { paid_for.min(cores) } else { 0 }
     }
 }
 
@@ -145,8 +153,8 @@ impl Queue {
             return Ok(false);
         };
         while stage.chunks.len() < threads {
-            match Chunks::new(self) {
-                Ok(chunks) => stage.chunks.push(Mutex::new(chunks)),
+            match Chunks::pin(self) {
+                Ok(chunks) => stage.chunks.extend(chunks.map(Mutex::new)),
                 Err(error) => {
                     tracing::debug!(%error, "a transfer goes without pinned memory");
                     return Ok(false);
@@ -162,10 +170,6 @@ impl Queue {
                     queue: self,
                     region,
                     command,
-                    // Each thread gets a few pieces, so that its copies overlap the device's.
-                    piece: (region.bytes() / (4 * threads))
-                        .next_power_of_two()
-                        .min(CHUNK),
                     progress: Mutex::default(),
                 };
                 transfer.run(&mut stage, threads, host)
@@ -180,8 +184,6 @@ struct Transfer<'a> {
     queue: &'a Queue,
     region: &'a Region,
     command: Command,
-    /// The size of each piece but the last.
-    piece: usize,
     progress: Mutex<Progress>,
 }
 
@@ -198,16 +200,16 @@ struct Progress {
 impl Transfer<'_> {
     fn run(&self, stage: &mut Stage, threads: usize, host: Host<'_>) -> Result<()> {
         let Stage { crew, chunks } = stage;
-        let offsets = (0..).step_by(self.piece);
+        let offsets = (0..).step_by(CHUNK);
         match host {
             Host::Source(data) => {
-                let pieces = Mutex::new(data.chunks(self.piece).zip(offsets));
+                let pieces = Mutex::new(data.chunks(CHUNK).zip(offsets));
                 crew.run(threads, &|index| {
                     self.note(self.send(&mut lock(&chunks[index]), self.share(&pieces)));
                 });
             }
             Host::Target(out) => {
-                let pieces = Mutex::new(out.chunks_mut(self.piece).zip(offsets));
+                let pieces = Mutex::new(out.chunks_mut(CHUNK).zip(offsets));
                 crew.run(threads, &|index| {
                     self.note(self.receive(&mut lock(&chunks[index]), self.share(&pieces)));
                 });
@@ -309,8 +311,9 @@ impl Context {
     /// Sets how many threads, at most 64, copy a large transfer through pinned memory. 0 leaves
     /// all transfers to the driver.
     ///
-    /// The default is one per core up to 8, or 0 for a device that shares the host's memory. Each
-    /// thread and its 4 MiB are made when first needed, and released with the context.
+    /// The default is one per core up to 12, or 0 for a device that shares the host's memory. Each
+    /// thread and its 4 MiB are made when first needed, by default only once enough has been moved
+    /// to pay for them, and are released with the context.
     pub fn set_transfer_threads(&self, threads: usize) {
         (self.staging().threads).store(threads.min(MOST_THREADS), Ordering::Relaxed);
     }

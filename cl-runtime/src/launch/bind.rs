@@ -1,0 +1,97 @@
+//! Hands a launch's arguments to the driver, leaving out those that it already has.
+//!
+//! Invariant: an argument is left out only if the driver's last successful call for that parameter
+//! had the same bytes, or the same allocation. A handle's address proves nothing: it gets reused.
+
+use std::ptr;
+
+use super::{Launch, Value};
+use crate::Result;
+use crate::driver::{Raw, call};
+
+/// What the driver holds for each parameter of a kernel. Empty if that cannot be known.
+#[derive(Default)]
+pub(super) struct Bound(Box<[Option<Identity>]>);
+
+impl Bound {
+    pub(super) fn new(parameters: usize) -> Self {
+        Self(vec![None; parameters].into())
+    }
+}
+
+/// Equal only for arguments that are the same to the driver.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Identity {
+    Word(u32),
+    DoubleWord(u64),
+    Allocation(u64),
+}
+
+impl Identity {
+    #[inline]
+    fn of(value: Value<'_>) -> Option<Self> {
+        match value {
+            Value::Bytes(bytes) => match bytes.try_into() {
+                Ok(word) => Some(Self::Word(u32::from_ne_bytes(word))),
+                Err(_) => Some(Self::DoubleWord(u64::from_ne_bytes(bytes.try_into().ok()?))),
+            },
+            Value::Memory(region, _) if region.offset() == 0 => {
+                Some(Self::Allocation(region.root().serial()))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Launch<'_> {
+    /// # Safety
+    ///
+    /// `bound` must be the entry's, and each argument must have its parameter's type.
+    #[inline]
+    pub(super) unsafe fn bind(&self, bound: &mut Bound) -> Result<()> {
+        for (index, arg) in self.args.iter().enumerate() {
+            let (identity, untracked) = (Identity::of(arg.0), &mut None);
+            let held = bound.0.get_mut(index).unwrap_or(untracked);
+            if identity.is_none() || *held != identity {
+                *held = None;
+                // SAFETY: holding `bound` is holding the entry's lock. The caller vouches for the type.
+                unsafe { self.set(index, arg.0) }.map_err(|error| {
+                    let name = &self.entry.parameters[index].name;
+                    error.about(format_args!("argument `{name}`"))
+                })?;
+                *held = identity;
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The entry's lock must be held, and `value` must have the type of the parameter at `index`.
+    unsafe fn set(&self, index: usize, value: Value<'_>) -> Result<()> {
+        let handle: Raw = match value {
+            Value::Memory(region, _) => region.kernel_handle()?,
+            Value::Object(object, _) => object.handle.raw(),
+            _ => ptr::null_mut(),
+        };
+        let (size, value) = match value {
+            Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+            // OpenCL has no empty local memory. `validate` has checked the product.
+            Value::Local {
+                count,
+                element_size,
+            } => (count.max(1) * element_size, ptr::null()),
+            _ => (size_of::<Raw>(), (&raw const handle).cast()),
+        };
+        // SAFETY: `value` is null or points to `size` bytes, which the driver copies. The
+        // arguments keep their handles alive until the kernel is enqueued.
+        unsafe {
+            call!(clSetKernelArg(
+                self.entry.handle.raw(),
+                index as u32,
+                size,
+                value
+            ))
+        }
+    }
+}
