@@ -31,6 +31,12 @@ pub const TYPE_BYTES: u64 = 1 << 40;
 /// Parameters of one macro.
 pub const MACRO_PARAMETERS: usize = 1024;
 
+/// Attributes on one declarator.
+pub const ATTRIBUTES: usize = 64;
+
+/// Declarations that are not understood and skipped.
+pub const SKIPPED: usize = 10_000;
+
 /// Errors that are reported for one source.
 pub const ERRORS: usize = 20;
 

@@ -93,6 +93,14 @@ impl Parser<'_> {
             |name| name.place(),
         );
 
+        if shape.attributes.len() > limits::ATTRIBUTES {
+            let message = format!(
+                "this has more than the limit of {} attributes",
+                limits::ATTRIBUTES
+            );
+            return Err(Diagnostic::new(message).label(span, "remove some").into());
+        }
+
         let mut ty = self.apply_type_attributes(specifiers.ty, &shape.attributes)?;
         let mut in_brackets = Qualifiers::NONE;
         while let Some(derivation) = shape.derivations.pop() {

@@ -10,7 +10,7 @@ use crate::preprocess::Expansion;
 use crate::{
     Binding, Constant, Diagnostic, Extent, Function, FunctionId, Kernel, Punct, Result,
     SignatureId, Skipped, Span, Symbol, Token, TokenKind, TokenRange, TypeKind, Unit, Value,
-    Variable, VariableId, kw, suggest,
+    Variable, VariableId, kw, limits, suggest,
 };
 
 /// The longest signature that is shown on one line.
@@ -34,6 +34,13 @@ pub(crate) fn program(unit: &mut Unit, expansions: Vec<Expansion>) {
     while program.parser.pos < all.end && !program.parser.unit.has_enough_errors() {
         let start = program.parser.pos;
         if let Err(error) = program.declaration() {
+            if program.parser.unit.skipped.len() == limits::SKIPPED {
+                let note = format!(
+                    "more than the limit of {} declarations are not understood",
+                    limits::SKIPPED
+                );
+                return program.parser.unit.report(error.note(note));
+            }
             program.recover(start, *error);
         }
     }

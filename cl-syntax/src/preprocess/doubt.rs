@@ -37,7 +37,12 @@ impl Preprocessor<'_> {
 
     /// Adds `token` to the text of `test`, under its macro's name if its value is not ours.
     pub(super) fn quote(&self, token: &Token, test: &mut Test) {
-        if token.origin == Origin::Source {
+        // The standard fixes the value of `CL_VERSION_3_0`, but not every driver has the macro.
+        let is_optional = self
+            .definition(token.stands_for)
+            .is_some_and(|predefined| predefined.body.len() == 1)
+            && predefined::kind(&self.unit[token.stands_for]) == DependencyKind::Device;
+        if token.origin == Origin::Source && !is_optional {
             test.text.push_str(self.spelling(token));
         } else if token.stands_for == kw::EMPTY {
             test.is_unverifiable = true;

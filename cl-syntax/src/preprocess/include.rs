@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::outline::{Guard, Outline};
 use super::{Preprocessor, predefined};
 use crate::embed::{PREFIX, Piece};
 use crate::options::normalize;
@@ -21,8 +22,7 @@ pub(super) struct Header {
     file: usize,
     /// The folders in which its own `#include`s look first.
     folders: Vec<PathBuf>,
-    /// The macro of an `#ifndef` and `#define` around all of it.
-    guard: Option<Symbol>,
+    guard: Option<Guard>,
     /// The macro that stands in for its `#pragma once`.
     pub(super) once: Option<Symbol>,
     /// Whether the driver reads it at most once, whatever arms it takes within it.
@@ -141,7 +141,9 @@ impl Preprocessor<'_> {
                 .get(name)
                 .is_some_and(|slot| slot.definition.is_some() && slot.doubts.is_empty())
         };
-        if header.guard.is_some_and(is_settled) || header.once.is_some_and(is_settled) {
+        if header.guard.is_some_and(|guard| is_settled(guard.name))
+            || header.once.is_some_and(is_settled)
+        {
             return Ok(());
         }
         self.enter(header, span)
@@ -449,9 +451,8 @@ impl Preprocessor<'_> {
         let Some(header) = self.state.frames.last().map(|frame| &frame.header) else {
             return false;
         };
-        let Some(guard) = header
-            .guard
-            .filter(|_| header.tokens[0].span == line[0].span)
+        let Some(Guard { name: guard, .. }) =
+            header.guard.filter(|guard| guard.hash == line[0].span)
         else {
             return false;
         };
@@ -493,63 +494,6 @@ impl Preprocessor<'_> {
         self.copy_to(directive.start);
         self.skip_to(directive.end);
         self.emit(Piece::Line("#".into()));
-    }
-}
-
-/// What a file's directives show without being obeyed.
-struct Outline {
-    guard: Option<Symbol>,
-    /// How many groups enclose its outermost `#pragma once`.
-    once_depth: Option<i32>,
-    is_balanced: bool,
-}
-
-impl Outline {
-    fn of(tokens: &[Token]) -> Outline {
-        let guard = match tokens {
-            [hash, test, name, end, hash2, define, same, empty, ..] => {
-                let tests =
-                    hash.is(Punct::Hash) && test.is_word(kw::IFNDEF) && end.kind == TokenKind::End;
-                let defines =
-                    hash2.is(Punct::Hash) && define.is_word(kw::DEFINE) && same.is_word(name.text);
-                // `#ifndef N`, `#define N 16`, `#endif` is a default instead.
-                (tests && defines && (empty.kind == TokenKind::End || tokens.len() > 12))
-                    .then_some(name.text)
-            }
-            _ => None,
-        };
-        let mut outline = Outline {
-            guard,
-            once_depth: None,
-            is_balanced: true,
-        };
-        let mut depth = 0;
-        let mut rest = tokens;
-        while let [first, tail @ ..] = rest {
-            rest = tail;
-            if first.flags & Token::LINE_START == 0 || !first.is(Punct::Hash) {
-                continue;
-            }
-            match rest[0].text {
-                kw::IF | kw::IFDEF | kw::IFNDEF => depth += 1,
-                kw::ELSE | kw::ELIF | kw::ELIFDEF | kw::ELIFNDEF if depth <= 1 => {
-                    outline.guard = None;
-                    outline.is_balanced &= depth == 1;
-                }
-                kw::ENDIF => {
-                    depth -= 1;
-                    outline.is_balanced &= depth >= 0;
-                    outline.guard.take_if(|_| depth == 0 && rest.len() > 2);
-                }
-                kw::PRAGMA if rest[1].is_word(kw::ONCE) => {
-                    outline.once_depth =
-                        Some(outline.once_depth.map_or(depth, |own| own.min(depth)))
-                }
-                _ => {}
-            }
-        }
-        outline.is_balanced &= depth == 0;
-        outline
     }
 }
 

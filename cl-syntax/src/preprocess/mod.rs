@@ -13,6 +13,7 @@ mod directive;
 mod doubt;
 mod expand;
 mod include;
+mod outline;
 mod predefined;
 
 use std::collections::HashMap;

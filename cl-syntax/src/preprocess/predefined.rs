@@ -61,10 +61,7 @@ const FEATURES: &str = "cl_khr_subgroups __opencl_c_fp64 __opencl_c_int64 __open
 
 /// The compiler's tests that look like calls. We take each to exist, and to answer no.
 pub(super) fn is_query(name: &str) -> bool {
-    matches!(
-        name,
-        "__has_builtin" | "__has_attribute" | "__has_extension" | "__has_feature" | "__has_warning"
-    )
+    (name.starts_with("__has_") && name != "__has_include") || name == "__is_identifier"
 }
 
 /// Whether every driver defines `name`, although we have no value for it.
@@ -154,8 +151,16 @@ impl Preprocessor<'_> {
             // Whatever their values, no driver is without these.
             self.add_predefined(name, kind, value)?.decided = true;
         }
+        // Each is `kernel` with two hints, which change nothing for us.
         for name in ["kernel_exec", "__kernel_exec"] {
-            self.predefine_kernel_exec(name)?;
+            self.add_predefined(
+                name,
+                MacroKind::Function {
+                    params: 2,
+                    variadic: false,
+                },
+                "__kernel",
+            )?;
         }
         for (name, value) in &options.device_macros {
             let slot = self.add_predefined(name, device, value.as_deref().unwrap_or_default())?;
@@ -215,19 +220,6 @@ impl Preprocessor<'_> {
         let slot = self.slot(name.text);
         slot.definition = Some(Rc::new(Macro { name, kind, body }));
         Ok(slot)
-    }
-
-    /// `kernel_exec(X, typen)` is `kernel` with two hints, which change nothing for us.
-    fn predefine_kernel_exec(&mut self, name: &str) -> Result<()> {
-        self.add_predefined(
-            name,
-            MacroKind::Function {
-                params: 2,
-                variadic: false,
-            },
-            "__kernel",
-        )
-        .map(drop)
     }
 
     /// Appends the tokens of a macro that is spelled in no file.

@@ -178,3 +178,22 @@ fn errors() {
     })));
     assert_eq!(unit.errors.len(), limits::ERRORS);
 }
+
+#[test]
+fn counts() {
+    check(&"? ;".repeat(limits::SKIPPED + 1), "limit of 10000");
+    check(
+        &format!(
+            "kernel __attribute__(({})) void k() {{}}",
+            "unused, ".repeat(65)
+        ),
+        "limit of 64",
+    );
+    check(
+        &format!(
+            "#define F({} last)",
+            lines(1024, |n, _| format!("p{n}, \\"))
+        ),
+        "limit of 1024",
+    );
+}

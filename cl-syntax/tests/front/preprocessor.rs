@@ -180,3 +180,34 @@ fn another_device_can_be_assumed() {
     assert_eq!(dump(&unit), "narrow()\n");
     assert_eq!(dump(&parse(source)), "wide()\n");
 }
+
+#[test]
+fn guards_are_not_in_doubt() {
+    for start in [
+        "#ifndef H\n#define H 1",
+        "#pragma once\n#if !defined(H)\n#define H",
+        "#if !defined H\n#define H",
+    ] {
+        let unit = parse(&format!("{start}\nint x;\n#endif // H"));
+        assert!(
+            unit.conditionals.is_empty() && unit.embed().text.starts_with("#undef H\n"),
+            "{start}"
+        );
+    }
+    check_conditionals(
+        "#ifndef N\n#define N 16\n#endif",
+        expect![[r#"
+        (!defined(N)) [Unknown] inherits [] affects [""]
+    "#]],
+    );
+}
+
+#[test]
+fn a_driver_may_lack_a_later_versions_macro() {
+    check_conditionals(
+        "#if __OPENCL_C_VERSION__ >= CL_VERSION_3_0\n#endif",
+        expect![[r#"
+            !(__OPENCL_C_VERSION__ >= CL_VERSION_3_0) [Device, Device] inherits [] affects [""]
+        "#]],
+    );
+}
