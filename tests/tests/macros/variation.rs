@@ -1,7 +1,7 @@
 //! Generics, `param`s, and kernels that depend on the device.
 
 use cl_runtime::{ErrorKind, Float2, Int2, Queue, Result, kernels};
-use cl_tests::{assert_refused, context, queue};
+use cl_tests::{assert_refused, context, is_oclgrind, queue, require};
 
 use crate::run;
 
@@ -217,6 +217,66 @@ fn a_kernel_that_the_device_lacks_leaves_the_others_usable() -> Result<()> {
         assert_eq!(queue.download(&wide)?, [2.0]);
     } else {
         assert_refused(launched, ErrorKind::Unsupported, &["`wide`", "cl_khr_fp64"]);
+    }
+    Ok(())
+}
+
+/// `cl_khr_fp16` stands in for `cl_khr_fp64`, which every driver that we test on has.
+#[test]
+fn a_typedef_and_a_kernel_follow_an_extension() -> Result<()> {
+    #[kernels]
+    mod switched {
+        const SOURCE: &str = r#"
+            #ifdef cl_khr_fp16
+            #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+            typedef half real;
+            #else
+            typedef float real;
+            #endif
+            kernel void one(global real *out) { *out = 1; }
+        "#;
+    }
+    #[kernels]
+    mod optional {
+        const SOURCE: &str = r#"
+            #ifdef cl_khr_fp16
+            #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+            typedef struct { half value; } Cell;
+            kernel void two(global Cell *out) { out->value = 2; }
+            #endif
+            kernel void always(void) {}
+        "#;
+    }
+
+    // Oclgrind's compiler defines the macro although its device lacks the extension.
+    require!(
+        !is_oclgrind(),
+        "extension macros that match the device",
+        Ok(())
+    );
+    let queue = queue();
+    let (switched, optional) = (
+        switched::build(queue.context()),
+        optional::build(queue.context())?,
+    );
+    let (mut real, mut cell) = (
+        queue.zeros::<cl_runtime::f16>(1)?,
+        queue.zeros::<optional::Cell>(1)?,
+    );
+    let two = run!(optional.two(&mut cell), &queue, 1);
+    if queue.device().has_f16() {
+        two?;
+        run!(switched?.one(&mut real), &queue, 1)?;
+        assert_eq!(
+            (
+                queue.download(&real)?[0].to_f32(),
+                queue.download(&cell)?[0].value.to_f32()
+            ),
+            (1.0, 2.0)
+        );
+    } else {
+        assert_refused(switched, ErrorKind::SignatureMismatch, &["`one`", "`out`"]);
+        assert_refused(two, ErrorKind::Unsupported, &["`two`", "`cl_khr_fp16`"]);
     }
     Ok(())
 }
