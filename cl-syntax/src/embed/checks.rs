@@ -4,11 +4,11 @@
 //! layout does. Each check has a line to itself, so a build log's line number identifies it.
 //! Invariant: if the text builds, each of our kernels is absent or takes what we think it does.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::guards::{guards, name_position, suspects, within};
 use super::{Check, PREFIX, all_taken};
-use crate::{Kernel, Param, Qualifiers, RecordId, Scalar, Span, Symbol, Type, TypeKind, Unit, lex};
+use crate::{Kernel, Param, Qualifiers, RecordId, Scalar, Span, Symbol, Type, TypeKind, Unit};
 
 /// The checks, with lines counted from 0.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub(super) struct Checks {
     pub(super) checks: Vec<Check>,
     /// The conditionals whose markers the text tests.
     pub(super) markers: BTreeSet<usize>,
+    /// The macros that the text pops, which must be pushed before the source.
+    pub(super) restored: Vec<Symbol>,
 }
 
 pub(super) fn write(unit: &Unit) -> Checks {
@@ -25,6 +27,7 @@ pub(super) fn write(unit: &Unit) -> Checks {
         out: Checks::default(),
         lines: 0,
         checked: BTreeSet::new(),
+        declared: BTreeMap::new(),
     };
     for kernel in &unit.kernels {
         writer.kernel(kernel);
@@ -34,30 +37,12 @@ pub(super) fn write(unit: &Unit) -> Checks {
         return out;
     }
 
-    // The source's macros must not rewrite the checks. The driver's must, as they did the source.
-    let mut symbols = unit.symbols.clone();
-    let words = lex::lex(&out.text, 0, &mut symbols).map_or(Vec::new(), |lexed| lexed.tokens);
-    let mut is_macro = vec![
-        false;
-        unit.plan
-            .macros
-            .iter()
-            .map(|name| name.index() + 1)
-            .max()
-            .unwrap_or(0)
-    ];
-    unit.plan
-        .macros
-        .iter()
-        .for_each(|name| is_macro[name.index()] = true);
     let mut prelude = String::new();
-    for word in words {
-        if is_macro
-            .get_mut(word.text.index())
-            .is_some_and(std::mem::take)
-            && !unit[word.text].starts_with("cl_khr_")
-        {
-            prelude += &format!("#undef {}\n", &unit[word.text]);
+    for (name, restore) in macros_in_the_way(unit, &out.text, &writer.declared) {
+        prelude += &format!("#undef {}\n", &unit[name]);
+        if restore {
+            prelude += &format!("#pragma pop_macro(\"{}\")\n", &unit[name]);
+            out.restored.push(name);
         }
     }
     for (scalar, extension) in EXTENSIONS {
@@ -73,6 +58,31 @@ pub(super) fn write(unit: &Unit) -> Checks {
     out
 }
 
+/// The source's macros that would rewrite `text`, and whether to bring back the driver's own.
+///
+/// PoCL renames `max` and its like with macros, even in a member's name. A check must see the
+/// same renaming as the declaration did: none, only if the source had taken over the name by then.
+fn macros_in_the_way(
+    unit: &Unit,
+    text: &str,
+    declared: &BTreeMap<Symbol, usize>,
+) -> Vec<(Symbol, bool)> {
+    let mut pending = unit.plan.macros.clone();
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$');
+    let names = words
+        .filter(|word| !word.is_empty() && !word.starts_with("cl_khr_"))
+        .filter_map(|word| unit.symbols.get(word));
+    let in_the_way = |name: Symbol| {
+        let taken_over = pending.slot(name).take()?;
+        let is_renamed = declared
+            .get(&name)
+            .zip(taken_over)
+            .is_none_or(|(&declared, from)| declared < from);
+        Some((name, is_renamed))
+    };
+    names.filter_map(in_the_way).collect()
+}
+
 /// The types that only some devices have.
 const EXTENSIONS: [(Scalar, &str); 2] = [
     (Scalar::Double, "cl_khr_fp64"),
@@ -85,6 +95,8 @@ struct Writer<'a> {
     lines: u32,
     /// The types whose layout is already checked on every device.
     checked: BTreeSet<String>,
+    /// Where the kernels and members that the checks name are declared, among the tokens.
+    declared: BTreeMap<Symbol, usize>,
 }
 
 /// A parameter that checks are being written for.
@@ -140,7 +152,9 @@ impl Writer<'_> {
 
     fn kernel(&mut self, kernel: &Kernel) {
         let unit = self.unit;
-        let present = guards(unit, name_position(unit, kernel));
+        let position = name_position(unit, kernel);
+        self.declared.insert(kernel.name, position);
+        let present = guards(unit, position);
         if present.is_empty() {
             self.spellings(kernel);
             return self.signature(kernel);
@@ -360,6 +374,7 @@ impl Writer<'_> {
             let (offset, element) = (base + field.offset, types.innermost(field.ty));
             let mut inner = path.to_owned();
             if let Some(name) = field.name {
+                self.declared.insert(name, types[record].position);
                 let member = format!("{path}{}", &unit[name]);
                 let object = |member: &str| format!("(({owner} *)0)->{member}");
                 let mut terms = vec![format!("__builtin_offsetof({owner}, {member}) == {offset}")];

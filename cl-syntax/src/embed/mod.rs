@@ -4,6 +4,7 @@ mod checks;
 mod guards;
 mod text;
 
+use crate::symbol::SymbolMap;
 use crate::{Span, Symbol, Unit};
 
 /// What every name that we add to the source starts with.
@@ -60,8 +61,9 @@ pub(crate) struct Plan {
     pub(crate) pieces: Vec<Piece>,
     /// The guards of headers, which must start undefined.
     pub(crate) guards: Vec<Symbol>,
-    /// Every macro that the source may define.
-    pub(crate) macros: Vec<Symbol>,
+    /// Every macro that the source may define or undefine, with the index of the token before
+    /// which we first saw it do so.
+    pub(crate) macros: SymbolMap<Option<usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,7 +84,7 @@ impl Unit {
     /// The text for the driver. The unit must have no errors.
     pub fn embed(&self) -> Embedded {
         let checks = checks::write(self);
-        let mut writer = text::write(self, &checks.markers);
+        let mut writer = text::write(self, &checks);
         let source_len = writer.text.len();
         let first_line = writer.line();
         writer.text += &checks.text;

@@ -5,12 +5,13 @@
 
 use std::collections::BTreeSet;
 
+use super::checks::Checks;
 use super::{LineRun, Piece, all_taken, marker};
 use crate::{Span, Unit};
 
-/// Writes the source, defining the [`marker`] of each conditional in `markers`.
-pub(super) fn write(unit: &Unit, markers: &BTreeSet<usize>) -> Writer {
-    let mut markers = markers.clone();
+/// Writes the source, with the markers and saved macros that `checks` need.
+pub(super) fn write(unit: &Unit, checks: &Checks) -> Writer {
+    let mut markers = checks.markers.clone();
     let mut with_arm = BTreeSet::new();
     for piece in &unit.plan.pieces {
         match piece {
@@ -28,6 +29,9 @@ pub(super) fn write(unit: &Unit, markers: &BTreeSet<usize>) -> Writer {
             unit.conditionals[index].assumption,
             marker(index)
         ));
+    }
+    for &name in &checks.restored {
+        writer.directive(&format!("#pragma push_macro(\"{}\")", &unit[name]));
     }
     for &guard in &unit.plan.guards {
         writer.directive(&format!("#undef {}", &unit[guard]));

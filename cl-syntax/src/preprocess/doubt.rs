@@ -77,7 +77,9 @@ impl Preprocessor<'_> {
 
     /// Notes that the current arm, taken or not, defines or undefines `name`.
     pub(super) fn doubt_macro(&mut self, name: &Token) -> Result<()> {
-        self.unit.plan.macros.push(name.text);
+        let here = (!self.is_skipping()).then_some(self.unit.tokens.len());
+        let first = self.unit.plan.macros.slot(name.text);
+        *first = Some(first.flatten().or(here));
         let open: Vec<usize> = self
             .state
             .groups

@@ -228,3 +228,19 @@ fn every_kind_of_parameter_can_be_redeclared() {
         .check(&unit.embed().text, &["-cl-std=CL2.0", "-Werror"])
         .unwrap_or_else(|log| panic!("{log}"));
 }
+
+#[test]
+fn a_driver_may_rename_members() {
+    let (kernel, own) = (
+        "struct S { int max; };\nkernel void k(struct S s) {}\n",
+        "#undef max\n#define max(a, b) a\n",
+    );
+    for source in [
+        kernel.into(),
+        [kernel, own].concat(),
+        [own, kernel].concat(),
+        format!("#ifdef HOST\n{own}#endif\n{kernel}"),
+    ] {
+        check(&source, "#define max _cl_max", None);
+    }
+}
