@@ -1,6 +1,6 @@
 //! Asks the front end what each kernel's body does.
 
-use cl_syntax::{Diagnostic, Embedded, Unit};
+use cl_syntax::{Disk, Embedded, Input, KernelAnalysis, Options, Reason, Unit};
 
 /// What is known of one kernel's body in one variant. Reasons are rendered diagnostics.
 pub struct Body {
@@ -13,19 +13,17 @@ pub struct Body {
 }
 
 /// The text for the driver, and a [`Body`] for each of the unit's kernels, in order.
-pub fn analyse(
-    unit: &mut Unit,
-    _inputs: &[cl_syntax::Input],
-    _options: &cl_syntax::Options,
-) -> (Embedded, Vec<Body>) {
-    let unknown = |kernel: &cl_syntax::Kernel| {
-        let reason = Diagnostic::new("its body is not understood").label(kernel.span, "");
-        let reason = Some(reason.render(&unit.sources));
-        Body {
-            table: Vec::new(),
-            writes: vec![reason.clone(); kernel.params.len()],
-            refusal: reason,
-        }
+pub fn analyse(unit: &mut Unit, inputs: &[Input], options: &Options) -> (Embedded, Vec<Body>) {
+    let reparse = |options: &Options| cl_syntax::parse(inputs, options, &Disk);
+    let analysis = cl_syntax::analyze(unit, options, &reparse);
+    let rendered = |reason: Option<Reason>| reason.map(|reason| reason.rendered);
+    let body = |kernel: KernelAnalysis| Body {
+        table: kernel.table,
+        refusal: rendered(kernel.refusal),
+        writes: kernel.writes.into_iter().map(rendered).collect(),
     };
-    (unit.embed(), unit.kernels.iter().map(unknown).collect())
+    (
+        analysis.embedded,
+        analysis.kernels.into_iter().map(body).collect(),
+    )
 }

@@ -4,6 +4,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod access;
+mod bounds;
 mod buffer;
 mod cache;
 mod context;

@@ -8,6 +8,8 @@
 
 #![forbid(unsafe_code)]
 
+mod analysis;
+mod body;
 mod comment;
 mod decode;
 mod diagnostic;
@@ -30,6 +32,7 @@ mod types;
 mod unit;
 mod valid;
 
+pub use analysis::{Analysis, KernelAnalysis, Reason, analyze};
 pub use diagnostic::{Diagnostic, Label};
 pub use embed::{Check, Embedded, LineRun};
 pub use expr::{

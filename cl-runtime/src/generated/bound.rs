@@ -207,15 +207,17 @@ impl<const COUNT: usize, const BYTES: usize> Arguments<'_, COUNT, BYTES> {
 impl Call<'_> {
     fn launch(
         &self,
-        _queue: &Queue,
-        _range: NdRange,
-        _completion: Completion,
+        queue: &Queue,
+        range: NdRange,
+        completion: Completion,
     ) -> Result<Option<Event>> {
-        let name = &self.build.kernel(self.position)?.entry.name;
-        refuse!(
-            Unsupported,
-            "kernel `{name}` has no safe `launch`: its body is not understood"
-        )
+        let kernel = self.build.kernel(self.position)?;
+        let mut launch = kernel.entry.prepare(queue, range, self.args)?;
+        kernel.bounds.check(&mut launch)?;
+        // SAFETY: each argument was given through its `Parameter`, so it has the right type, and
+        // the launcher holds it exclusively if it is written. The check has shown that the kernel
+        // stays within them, and the macro that it writes none which is shared.
+        unsafe { launch.enqueue(completion) }
     }
 
     /// # Safety

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use opencl_sys as sys;
 
 use super::{KernelTable, ModuleTable, ParamValue, VariantTable, diagnose};
+use crate::bounds::Bounds;
 use crate::error::refuse;
 use crate::launch::{Entry, Parameter};
 use crate::{BuildOptions, Context, Error, ErrorKind, Program, Result};
@@ -44,6 +45,7 @@ pub(super) struct Build {
 
 pub(super) struct BuiltKernel {
     pub(super) entry: Entry,
+    pub(super) bounds: Bounds,
 }
 
 impl<M: Module, Generics> Built<M, Generics> {
@@ -114,8 +116,12 @@ impl Build {
             .map_err(|failure| about(diagnose::explain(failure, variant, values.len() as u32)))?;
 
         // A kernel that the macro did not see in this variant has had no check of its signature.
-        let create = |(kernel, accesses): (_, &Option<_>)| match accesses {
-            Some(_) => BuiltKernel::new(&program, kernel, variant.text),
+        let create = |(kernel, accesses): (_, &Option<&'static [u8]>)| match accesses {
+            Some(accesses) => {
+                let params = values.iter().map(|value| value.integer()).collect();
+                let bounds = Bounds::new(&program, accesses, params)?;
+                BuiltKernel::new(&program, kernel, variant.text, bounds)
+            }
             None => Ok(None),
         };
         let kernels = table
@@ -165,7 +171,12 @@ impl Build {
 
 impl BuiltKernel {
     /// Creates the kernel, unless an `#if` has kept it from some device.
-    fn new(program: &Program, table: &KernelTable, text: &str) -> Result<Option<Self>> {
+    fn new(
+        program: &Program,
+        table: &KernelTable,
+        text: &str,
+        bounds: Bounds,
+    ) -> Result<Option<Self>> {
         let parameter = |(position, &name): (usize, &&'static str)| Parameter {
             name: name.into(),
             constant: table.constant.contains(&position),
@@ -192,7 +203,8 @@ impl BuiltKernel {
         }
         Ok(entry.map(|mut entry| {
             entry.name = table.name.into();
-            Self { entry }
+            entry.may_split = bounds.may_split();
+            Self { entry, bounds }
         }))
     }
 }

@@ -252,7 +252,6 @@ impl Parser<'_> {
 
     /// Lets constant expressions use the local variable `number`, if it is a `const` integer and
     /// `init` is constant. clang allows that in the length of an array.
-    #[allow(dead_code, reason = "for the parser of bodies")]
     pub(crate) fn remember_constant(&mut self, number: u32, ty: Type, init: ExprId) {
         self.blocks.values.extend(
             self.unit

@@ -15,7 +15,7 @@ pub enum WorkItem {
     Dimensions,
     /// `get_local_id`
     LocalId,
-    /// `get_local_size`, which is smaller in an incomplete last group.
+    /// `get_local_size`
     LocalSize,
     /// `get_enqueued_local_size`
     EnqueuedLocalSize,
@@ -55,12 +55,11 @@ pub enum Property {
     Address,
     /// An image's width.
     Width,
-    /// An image's height.
+    /// An image's height, or the layers of a 1D array.
     Height,
-    /// An image's depth.
+    /// An image's depth, or the layers of a 2D array.
     Depth,
-    /// The number of images in an array.
-    Layers,
+
     /// What an image's channels are read as: a [`Channels`].
     Channels,
     /// A sampler's modes, as in [`sampler`].
@@ -68,14 +67,13 @@ pub enum Property {
 }
 
 impl Property {
-    const ALL: [Property; 9] = [
+    const ALL: [Property; 8] = [
         Property::Bytes,
         Property::Present,
         Property::Address,
         Property::Width,
         Property::Height,
         Property::Depth,
-        Property::Layers,
         Property::Channels,
         Property::Modes,
     ];
@@ -90,6 +88,8 @@ pub enum Channels {
     Signed,
     /// `read_imageui`
     Unsigned,
+    /// `read_imagef` on a depth image.
+    Depth,
     /// None that we know.
     Other,
 }

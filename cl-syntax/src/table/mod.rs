@@ -45,8 +45,6 @@ pub struct Traits {
     pub splittable: bool,
     /// Whether the checks need the size of a work-group.
     pub needs_group: bool,
-    /// The bytes in each work-item's arrays and structs.
-    pub private_bytes: u32,
 }
 
 /// The parts of a case, for writing one.
@@ -63,6 +61,8 @@ pub struct Draft {
     pub steps: Vec<Step>,
     /// How many steps define every `value` and `allowed`. The rest run only if a check fails.
     pub eager_steps: usize,
+    /// The register with the bytes in each work-item's arrays and structs.
+    pub private_bytes: u16,
     /// The checks, at most [`MAX_STEPS`], each with its [`Complaint`].
     pub checks: Vec<(Check, Complaint<String>)>,
     /// The name of each [`Input::Value`] and [`Input::Param`], in the order of the steps.
@@ -147,7 +147,7 @@ impl Draft {
 
         let traits = self.traits;
         table.extend([traits.described, traits.splittable, traits.needs_group].map(u8::from));
-        table.extend_from_slice(&traits.private_bytes.to_le_bytes());
+        table.extend_from_slice(&self.private_bytes.to_le_bytes());
         let (eager, lazy) = steps.split_at(self.eager_steps * STEP);
         for section in [eager, lazy, &wide, &checks, texts.as_bytes()] {
             table.extend_from_slice(&(section.len() as u32).to_le_bytes());
@@ -161,6 +161,7 @@ impl Draft {
 pub struct Case<'a> {
     /// What holds for every launch.
     pub traits: Traits,
+    private_bytes: u16,
     eager: &'a [[u8; STEP]],
     lazy: &'a [[u8; STEP]],
     wide: &'a [[u8; WIDE]],
@@ -207,8 +208,8 @@ impl<'a> Case<'a> {
                 described: described != 0,
                 splittable: splittable != 0,
                 needs_group: needs_group != 0,
-                private_bytes: u32::from_le_bytes(private_bytes),
             },
+            private_bytes: u16::from_le_bytes(private_bytes),
             eager: section()?.as_chunks().0,
             lazy: section()?.as_chunks().0,
             wide: section()?.as_chunks().0,
@@ -244,8 +245,9 @@ impl<'a> Case<'a> {
     }
 
     /// Runs the checks on a launch, which `launch` answers questions about. Allocates nothing.
+    /// Returns the bytes in each work-item's arrays and structs.
     #[inline]
-    pub fn check(&self, launch: impl Fn(Input) -> Option<Interval>) -> Result<(), Failure> {
+    pub fn check(&self, launch: impl Fn(Input) -> Option<Interval>) -> Result<u64, Failure> {
         if !self.traits.described {
             return Err(Failure::Undescribed);
         }
@@ -263,7 +265,7 @@ impl<'a> Case<'a> {
     fn check_with<const N: usize>(
         &self,
         launch: &impl Fn(Input) -> Option<Interval>,
-    ) -> Result<(), Failure> {
+    ) -> Result<u64, Failure> {
         self.check_in(&mut [Interval::ZERO; N], launch)
     }
 
@@ -271,7 +273,7 @@ impl<'a> Case<'a> {
         &self,
         registers: &mut [Interval],
         launch: &impl Fn(Input) -> Option<Interval>,
-    ) -> Result<(), Failure> {
+    ) -> Result<u64, Failure> {
         self.run(self.eager, 0, registers, launch)?;
         let mut lazy = self.lazy;
         for (index, &[v0, v1, a0, a1, r0, r1]) in self.checks.iter().enumerate() {
@@ -298,7 +300,8 @@ impl<'a> Case<'a> {
                 });
             }
         }
-        Ok(())
+        let private = get(registers, self.private_bytes)?;
+        Ok(private.high.try_into().unwrap_or(u64::MAX))
     }
 
     fn run(

@@ -6,6 +6,7 @@ mod headers;
 mod layouts;
 mod macros;
 mod packages;
+mod reach;
 
 use std::path::PathBuf;
 
