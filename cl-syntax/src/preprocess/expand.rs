@@ -285,7 +285,8 @@ impl Preprocessor<'_> {
                 Content::Token => out.push(part.token),
                 Content::Argument(argument) => {
                     let is_rest = call.variadic && argument + 1 == call.written.len();
-                    if paste && is_rest && !part.stringify && out[start - 1].is(Punct::Comma) {
+                    let follows_comma = out.last().is_some_and(|last| last.is(Punct::Comma));
+                    if part.paste && is_rest && !part.stringify && follows_comma {
                         // GNU's `, ## __VA_ARGS__`, which strict C99 keeps from a lone `...`.
                         if call.is_rest_omitted && *argument > 0 {
                             out.pop();

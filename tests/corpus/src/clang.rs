@@ -60,7 +60,7 @@ impl Clang {
     /// `source` after preprocessing.
     pub fn preprocess(&self, source: &str, options: &[&str]) -> Result<String, String> {
         run(
-            &[options, &["-cl-no-stdinc", "-E", "-P", "-"]].concat(),
+            &[options, &["-cl-no-stdinc", "-w", "-E", "-P", "-"]].concat(),
             source,
         )
     }

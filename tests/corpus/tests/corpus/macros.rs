@@ -163,7 +163,9 @@ fn random_macros_expand_as_in_clang() {
         .iter()
         .map(|(_, source)| format!("{source}NEXT\n"))
         .collect();
-    let theirs = clang.preprocess(&joined, &[]).unwrap();
+    let theirs = clang
+        .preprocess(&joined, &[])
+        .unwrap_or_else(|log| panic!("{log}"));
     assert_eq!(theirs.matches("NEXT").count(), valid.len());
     for ((ours, source), theirs) in valid.iter().zip(theirs.split("NEXT")) {
         // Where an expansion is empty, the standard leaves the spaces in a string open.
