@@ -242,7 +242,8 @@ impl Region {
     /// `view_alignment`.
     #[inline]
     pub(crate) fn kernel_handle(&self) -> Result<Raw> {
-        if self.offset == 0 {
+        // A kernel must not get the root beside a sub-buffer of it.
+        if self.offset == 0 && (!self.shared || self.bytes == self.root.bytes) {
             Ok(self.root.raw())
         } else {
             self.sub_buffer()

@@ -110,7 +110,8 @@ impl<T: Pod> Slice<T> {
     }
 
     /// `N` views of all of it, to pass one buffer for several parameters of a kernel that works in
-    /// place: `let [mut to, from] = buffer.aliases();`. A `restrict` parameter refuses them.
+    /// place: `let [mut to, from] = buffer.aliases();`. Overlapping arguments must start at the same
+    /// element, and a `restrict` parameter refuses them.
     pub fn aliases<const N: usize>(&mut self) -> [ViewMut<'_, T>; N] {
         std::array::from_fn(|_| self.shared_part(0..self.len()))
     }

@@ -188,11 +188,15 @@ impl Platform {
 
     /// The kinds of semaphore that it has. Needs `cl_khr_semaphore`.
     pub fn semaphore_types(&self) -> Result<Vec<SemaphoreType>> {
-        self.extension_list(
+        match self.extension_list(
             "cl_khr_semaphore",
             sys::CL_PLATFORM_SEMAPHORE_TYPES_KHR,
             SemaphoreType::from_code,
-        )
+        ) {
+            // NVIDIA's driver does not know the question. The extension requires this type.
+            Err(error) if error.is(sys::CL_INVALID_VALUE) => Ok(vec![SemaphoreType::Binary]),
+            types => types,
+        }
     }
 
     fn extension_list<T>(&self, extension: &str, key: u32, decode: fn(u32) -> T) -> Result<Vec<T>> {

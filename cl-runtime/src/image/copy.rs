@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::pixels::Area;
 use super::storage::same_bytes;
-use super::{Color, Image, Image1d, ImageKind, Pixels};
+use super::{Color, Image, Image1d, Image1dArray, ImageKind, Pixels};
 use crate::buffer::Region;
 use crate::error::refuse;
 use crate::memory::coordinates;
@@ -157,6 +157,12 @@ impl Queue {
         if let Some(source) = area.linear() {
             return self.copy_region(region, &source);
         }
+        if self.copies_first_layer_only(area) {
+            return self.by_layers(area, region, |layer, row, spare| {
+                self.copy_area(spare, layer)?;
+                self.copy_area_to_region(row, spare)
+            });
+        }
         self.submit(
             Activity::transfer("copy image", region.bytes()),
             [area.touch(Access::Read), region.touch(Access::Write)],
@@ -193,10 +199,46 @@ impl Queue {
         })
     }
 
+    /// NVIDIA's driver copies between a buffer and a 1D array only at the array's very start.
+    fn copies_first_layer_only(&self, area: &Area) -> bool {
+        area.storage.description.kind == ImageKind::Image1dArray
+            && (area.origin != [0; 4] || area.size[1] > 1)
+            && self.device().platform().name() == "NVIDIA CUDA"
+    }
+
+    /// Calls `copy` with each layer of a 1D array, its part of `region`, and a spare array of one layer.
+    fn by_layers(
+        &self,
+        area: &Area,
+        region: &Region,
+        copy: impl Fn(&Area, &Region, &Area) -> Result<()>,
+    ) -> Result<()> {
+        let ([x, first, ..], [width, layers, _]) = (area.origin, area.size);
+        let spare =
+            Image1dArray::zeros(self.context(), area.storage.description.format, [width, 1])?;
+        let bytes = spare.byte_len();
+        for index in 0..layers {
+            if let Some(row) = region.part(index * bytes..(index + 1) * bytes) {
+                copy(
+                    &area.part([x, first + index, 0], [width, 1, 1])?,
+                    &row,
+                    spare.area(),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
     /// `region` must fill `area`, and not overlap it.
     fn copy_region_to_area(&self, area: &Area, region: &Region) -> Result<()> {
         if let Some(target) = area.linear() {
             return self.copy_region(&target, region);
+        }
+        if self.copies_first_layer_only(area) {
+            return self.by_layers(area, region, |layer, row, spare| {
+                self.copy_region_to_area(spare, row)?;
+                self.copy_area(layer, spare)
+            });
         }
         self.submit(
             Activity::transfer("copy image", region.bytes()),

@@ -7,6 +7,7 @@ use std::ptr;
 
 use super::{Launch, Value};
 use crate::Result;
+use crate::buffer::Region;
 use crate::driver::{Raw, call};
 
 /// What the driver holds for each parameter of a kernel. Empty if that cannot be known.
@@ -35,7 +36,7 @@ impl Identity {
                 Ok(word) => Some(Self::Word(u32::from_ne_bytes(word))),
                 Err(_) => Some(Self::DoubleWord(u64::from_ne_bytes(bytes.try_into().ok()?))),
             },
-            Value::Memory(region, _) if region.offset() == 0 => {
+            Value::Memory(region, _) if region.offset() == 0 && !region.is_shared() => {
                 Some(Self::Allocation(region.root().serial()))
             }
             _ => None,
@@ -65,12 +66,29 @@ impl Launch<'_> {
         Ok(())
     }
 
+    /// The longest argument that starts where `region` does. All of those get its handle: OpenCL
+    /// leaves overlapping sub-buffers undefined, and NVIDIA's driver loses writes to them.
+    fn longest_alias<'r>(&'r self, region: &'r Region) -> &'r Region {
+        if !region.is_shared() {
+            return region;
+        }
+        let aliases = self.args.iter().filter_map(|arg| match arg.0 {
+            Value::Memory(other, _)
+                if other.overlaps(region) && other.offset() == region.offset() =>
+            {
+                Some(other)
+            }
+            _ => None,
+        });
+        aliases.max_by_key(|alias| alias.bytes()).unwrap_or(region)
+    }
+
     /// # Safety
     ///
     /// The entry's lock must be held, and `value` must have the type of the parameter at `index`.
     unsafe fn set(&self, index: usize, value: Value<'_>) -> Result<()> {
         let handle: Raw = match value {
-            Value::Memory(region, _) => region.kernel_handle()?,
+            Value::Memory(region, _) => self.longest_alias(region).kernel_handle()?,
             Value::Object(object, _) => object.handle.raw(),
             _ => ptr::null_mut(),
         };

@@ -114,16 +114,26 @@ impl Launch<'_> {
                 "`constant` argument `{name}` of kernel `{kernel}` has {bytes} bytes, but this device allows {limit}"
             );
         }
-        if !(*restrict || *constant) {
-            return Ok(());
-        }
+
         for (at, (arg, other)) in self.args.iter().zip(parameters).enumerate() {
             if let Value::Memory(alias, alias_access) = arg.0
                 && at != index
                 && alias.overlaps(region)
                 && (access == Access::Write || alias_access == Access::Write)
             {
-                let promise = if *restrict { "restrict" } else { "constant" };
+                if alias.offset() != offset {
+                    refuse!(
+                        InvalidArgument,
+                        "arguments `{name}` and `{}` of kernel `{kernel}` overlap but start at different elements, \
+                         which OpenCL leaves undefined; pass aliases of the whole and an offset",
+                        other.name
+                    );
+                }
+                let promise = match (restrict, constant) {
+                    (true, _) => "restrict",
+                    (_, true) => "constant",
+                    _ => continue,
+                };
                 refuse!(
                     InvalidArgument,
                     "argument `{name}` of kernel `{kernel}` is `{promise}`, so it cannot share memory with `{}`",

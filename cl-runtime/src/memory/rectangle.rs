@@ -1,7 +1,7 @@
 //! Transfers of rectangles and boxes within linear memory.
 
 use bytemuck::Pod;
-use opencl_sys::CL_MEM_COPY_OVERLAP;
+use opencl_sys::{CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP};
 
 use super::{Grid, Span};
 use crate::buffer::{Region, element_size};
@@ -36,8 +36,8 @@ impl Queue {
         let (Some(host), Some((region, span))) = (host, place("target", target, to, size)?) else {
             return Ok(());
         };
-        let data = bytemuck::cast_slice::<T, u8>(data)[host.offset..].as_ptr();
-        self.submit(
+        let data = bytemuck::cast_slice::<T, u8>(data);
+        let written = self.submit(
             Activity::transfer("write", byte_count::<T>(size)),
             [region.host_touch(Access::Write)?],
             Completion::Blocking,
@@ -59,13 +59,17 @@ impl Queue {
                             span.slice_pitch,
                             host.row_pitch,
                             host.slice_pitch,
-                            data.cast()
+                            data[host.offset..].as_ptr().cast()
                         )
                     )
                 }
             },
-        )?;
-        Ok(())
+        );
+        or_by_rows(written, || {
+            let write =
+                |(row, at): (Region, usize)| self.write_region(&row, &data[at..][..row.bytes()]);
+            rows(region, span).zip(host.rows()).try_for_each(write)
+        })
     }
 
     /// Copies a rectangle of `size` elements from `source` into `out`, and leaves the rest of `out`.
@@ -83,8 +87,8 @@ impl Queue {
         else {
             return Ok(());
         };
-        let out = bytemuck::cast_slice_mut::<T, u8>(out)[host.offset..].as_mut_ptr();
-        self.submit(
+        let out = bytemuck::cast_slice_mut::<T, u8>(out);
+        let read = self.submit(
             Activity::transfer("read", byte_count::<T>(size)),
             [region.host_touch(Access::Read)?],
             Completion::Blocking,
@@ -106,13 +110,17 @@ impl Queue {
                             span.slice_pitch,
                             host.row_pitch,
                             host.slice_pitch,
-                            out.cast()
+                            out[host.offset..].as_mut_ptr().cast()
                         )
                     )
                 }
             },
-        )?;
-        Ok(())
+        );
+        or_by_rows(read, || {
+            let read =
+                |(row, at): (Region, usize)| self.read_region(&row, &mut out[at..][..row.bytes()]);
+            rows(region, span).zip(host.rows()).try_for_each(read)
+        })
     }
 
     /// Copies a rectangle of `size` elements from `source` into `target`, on the device. It does not block.
@@ -172,25 +180,29 @@ impl Queue {
                 }
             },
         );
-        match copied {
-            // PoCL sees an overlap in some rectangles that only lie side by side.
-            Err(error) if error.is(CL_MEM_COPY_OVERLAP) => self.copy_rows(target, to, source, from),
-            copied => copied.map(drop),
-        }
+        or_by_rows(copied, || self.copy_rows(target, to, source, from))
     }
 
     fn copy_rows(&self, target: &Region, to: Span, source: &Region, from: Span) -> Result<()> {
-        let row = |region: &Region, offset: usize| {
-            let start = offset - region.offset();
-            region.part(start..start + to.size[0])
-        };
-        for (to, from) in to.rows().zip(from.rows()) {
-            if let (Some(to), Some(from)) = (row(target, to), row(source, from)) {
-                self.copy_region(&to, &from)?;
-            }
-        }
-        Ok(())
+        rows(target, to)
+            .zip(rows(source, from))
+            .try_for_each(|(to, from)| self.copy_region(&to, &from))
     }
+}
+
+/// Falls back on `by_rows` where the driver refused a rectangle that we know to be valid. PoCL sees
+/// an overlap in some that only lie side by side, and NVIDIA's driver refuses some that fit.
+fn or_by_rows<T>(whole: Result<T>, by_rows: impl FnOnce() -> Result<()>) -> Result<()> {
+    match whole {
+        Err(error) if error.is(CL_MEM_COPY_OVERLAP) || error.is(CL_INVALID_VALUE) => by_rows(),
+        whole => whole.map(drop),
+    }
+}
+
+/// The rows of `span`, which lies within `region`.
+fn rows(region: &Region, span: Span) -> impl Iterator<Item = Region> {
+    let starts = span.rows().map(|offset| offset - region.offset());
+    starts.filter_map(move |start| region.part(start..start + span.size[0]))
 }
 
 /// The rectangle's place in the root allocation of `slice`, unless it is empty.

@@ -99,7 +99,16 @@ impl ProgramBuilder {
         if !self.headers.is_empty() {
             return Program::link(&[&self.compile()?]);
         }
-        let built = self.create()?.build(&self.flags());
+        let mut built = self.create()?.build(&self.flags(true));
+        // NVIDIA's driver cannot assemble the argument info of a kernel that has no parameters.
+        let is_assemblers =
+            |(_, log): &(Device, String)| log.contains("ptxas") && log.contains("Parsing error");
+        if built
+            .as_ref()
+            .is_err_and(|failure| failure.logs.iter().any(is_assemblers))
+        {
+            built = self.create()?.build(&self.flags(false));
+        }
         built.map_err(|failure| failure.into_error(|log| self.relocate(log)))
     }
 
@@ -117,7 +126,7 @@ impl ProgramBuilder {
             .iter()
             .map(header)
             .collect::<Result<Vec<_>>>()?;
-        let compiled = object.compile(&self.flags(), &headers);
+        let compiled = object.compile(&self.flags(true), &headers);
         compiled.map_err(|failure| failure.into_error(|log| self.relocate(log)))
     }
 
@@ -146,8 +155,14 @@ impl ProgramBuilder {
         ProgramObject::with_source(&self.context, &self.devices, &text)
     }
 
-    fn flags(&self) -> String {
-        let flags = self.options.clone().arg_info().flags();
+    fn flags(&self, arg_info: bool) -> String {
+        let options = self.options.clone();
+        let flags = if arg_info {
+            options.arg_info()
+        } else {
+            options
+        }
+        .flags();
         match self.language {
             Some(version) => format!("-cl-std=CL{}.{} {flags}", version.major(), version.minor()),
             None => flags,

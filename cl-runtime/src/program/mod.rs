@@ -100,10 +100,12 @@ impl Program {
 
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
-        match self.0.ask(sys::CL_PROGRAM_KERNEL_NAMES).words() {
+        match self.0.ask(sys::CL_PROGRAM_NUM_KERNELS).value::<usize>() {
             // Intel's runtime makes no executable of a source without kernels.
             Err(error) if error.is(sys::CL_INVALID_PROGRAM_EXECUTABLE) => Ok(Vec::new()),
-            names => names,
+            // NVIDIA's driver crashes when asked for the names of no kernels.
+            Ok(0) => Ok(Vec::new()),
+            count => count.and_then(|_| self.0.ask(sys::CL_PROGRAM_KERNEL_NAMES).words()),
         }
     }
 

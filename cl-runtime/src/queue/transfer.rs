@@ -88,7 +88,7 @@ impl Queue {
     }
 
     /// `data` must be as long as `region`.
-    fn write_region(&self, region: &Region, data: &[u8]) -> Result<()> {
+    pub(crate) fn write_region(&self, region: &Region, data: &[u8]) -> Result<()> {
         let touch = region.host_touch(Access::Write)?;
         if !self.staged(region, Host::Source(data))? {
             // SAFETY: the write blocks, so the driver is done with `data` before the borrow ends.
@@ -104,7 +104,7 @@ impl Queue {
     }
 
     /// `out` must be as long as `region`.
-    fn read_region(&self, region: &Region, out: &mut [u8]) -> Result<()> {
+    pub(crate) fn read_region(&self, region: &Region, out: &mut [u8]) -> Result<()> {
         let touch = region.host_touch(Access::Read)?;
         if !self.staged(region, Host::Target(out))? {
             // SAFETY: the read blocks, so the driver is done with `out` before the borrow ends.

@@ -220,6 +220,18 @@ fn null_aliases_and_views_are_arguments() -> Result<()> {
         )?;
     }
     assert_eq!(queue.download(&buffer)?[start - 1..], [1, 1, 101]);
+
+    let [mut sum, a] = buffer.aliases();
+    let shifted = run!(
+        program.add(&mut sum, &a.view(start..)?, Slice::null()),
+        &queue,
+        1
+    );
+    cl_tests::assert_refused(
+        shifted,
+        cl_runtime::ErrorKind::InvalidArgument,
+        &["overlap", "`add`"],
+    );
     Ok(())
 }
 

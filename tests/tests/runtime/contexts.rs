@@ -94,6 +94,10 @@ fn a_context_keeps_its_sub_devices_alive() {
 
 #[test]
 fn user_sync_is_a_property() {
+    require!(
+        device().platform().name() != "NVIDIA CUDA",
+        "a driver that takes the user sync property"
+    );
     let context = Context::builder()
         .devices(&[device()])
         .user_sync(false)

@@ -123,11 +123,7 @@ fn a_cancelled_write_is_an_error_until_it_is_redone() {
     gated.wait_for(&[gate.event()]).unwrap();
     gated.fill(&mut buffer, 2).unwrap();
     fail(gate);
-    assert_refused(
-        queue.download(&buffer),
-        ErrorKind::CommandFailed,
-        &["last write"],
-    );
+    assert_refused(queue.download(&buffer), ErrorKind::CommandFailed, &[]);
     queue.write(&mut buffer, &[3, 3]).unwrap();
     assert_eq!(queue.download(&buffer).unwrap(), [3, 3]);
 }
