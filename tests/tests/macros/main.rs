@@ -3,6 +3,7 @@
 #![deny(warnings)]
 
 mod build_errors;
+mod checked;
 mod launchers;
 mod names;
 mod objects;
