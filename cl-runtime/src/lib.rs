@@ -12,6 +12,7 @@ mod device;
 mod driver;
 mod error;
 mod event;
+mod extension;
 mod generated;
 mod image;
 mod interop;
@@ -43,6 +44,7 @@ pub use device::{
 pub use driver::Status;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, EventStatus, Timestamps, UserEvent};
+pub use extension::{Semaphore, arm, gl, intel};
 pub use image::{
     ChannelOrder, ChannelType, Color, Image, Image1d, Image1dArray, Image1dBuffer, Image2d,
     Image2dArray, Image3d, ImageBuilder, ImageFormat, ImageKind, ImageView, ImageViewMut,

@@ -49,7 +49,7 @@ impl Allocation {
     }
 
     /// Keeps `backing` for as long as the driver keeps this allocation, which no command has used yet.
-    pub(super) fn with_backing(mut self, backing: Arc<Backing>) -> Result<Self> {
+    pub(crate) fn with_backing(mut self, backing: Arc<Backing>) -> Result<Self> {
         let memory = self.raw();
         // SAFETY: `self` keeps the buffer alive.
         unsafe { self.backing.insert(backing).outlive(memory) }?;

@@ -126,7 +126,6 @@ extensions! {
 }
 
 /// [`call!`](super::call) for an extension function that `devices` must have.
-#[allow(unused_macros)]
 macro_rules! call_with {
     ($devices:expr, $function:ident($($argument:expr),* $(,)?)) => {
         match $crate::driver::extension::$function($devices) {

@@ -87,10 +87,13 @@ impl Command {
     ///
     /// The call to which `submit` gave the command must still be running.
     pub(super) unsafe fn span(self, first: &Event, last: &Event) -> Result<()> {
-        for (place, event) in [(self.event, last), (self.first_event, first)] {
-            if !place.is_null() {
-                // SAFETY: `submit` owns the place, and takes over the reference.
-                unsafe { place.write(event.retain_raw()?) };
+        // SAFETY: `submit` owns both places, and takes over the reference.
+        unsafe {
+            if !self.event.is_null() {
+                *self.event = last.retain_raw()?;
+            }
+            if !self.first_event.is_null() {
+                *self.first_event = Some(first.clone());
             }
         }
         Ok(())

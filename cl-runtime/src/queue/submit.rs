@@ -31,7 +31,7 @@ pub(crate) struct Command {
     /// Where the command's event goes; null if none is wanted.
     pub(crate) event: *mut Raw,
     /// Where the event of its first part goes, if it has several and an event is wanted.
-    pub(crate) first_event: *mut Raw,
+    pub(crate) first_event: *mut Option<Event>,
 }
 
 impl Command {
@@ -121,7 +121,7 @@ impl Queue {
         }
         let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
         let started = self.owner.track.as_ref().map(|track| track.start(activity));
-        let (mut raw, mut first) = (ptr::null_mut(), ptr::null_mut());
+        let (mut raw, mut first) = (ptr::null_mut(), None);
         enqueue(Command {
             first_event: &raw mut first,
             blocking: blocking.into(),
@@ -139,9 +139,8 @@ impl Queue {
         })?;
         // SAFETY: a command that succeeds stores a new event of this queue, if anything.
         let event = (!raw.is_null()).then(|| unsafe { Event::of_command(lane, raw) });
-        if let Some(event) = event.as_ref().filter(|_| !first.is_null()) {
-            // SAFETY: as for `raw`.
-            event.begin_with(unsafe { Event::of_command(lane, first) });
+        if let (Some(event), Some(first)) = (&event, first) {
+            event.begin_with(first);
         }
         if event.is_none() && (needs_event || lane.out_of_order) {
             self.finish()?;
@@ -236,7 +235,7 @@ impl Queue {
     }
 
     /// The handles of `events`, whose queues are flushed so that waiting for them ends.
-    fn wait_list(&self, events: &[Event]) -> Result<Vec<Raw>> {
+    pub(crate) fn wait_list(&self, events: &[Event]) -> Result<Vec<Raw>> {
         let ready = |event: &Event| {
             if event.raw_context() != self.context.as_raw() {
                 return Err(Error::new(

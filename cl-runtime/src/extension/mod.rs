@@ -1,0 +1,9 @@
+//! What only some drivers have. Each function refuses, naming the extension, where it is missing.
+
+pub mod arm;
+pub mod gl;
+pub mod intel;
+mod semaphore;
+mod terminate;
+
+pub use semaphore::Semaphore;

@@ -1,0 +1,31 @@
+//! `cl_khr_terminate_context`.
+
+use crate::driver::extension::{self, call_with};
+use crate::error::refuse;
+use crate::{Context, ContextProperty, Result};
+
+impl Context {
+    /// Stops all its commands for good: from now on, whatever uses the context gets an error.
+    ///
+    /// It needs `cl_khr_terminate_context`, and a [terminable](crate::ContextBuilder::terminable)
+    /// context.
+    ///
+    /// # Safety
+    ///
+    /// The host must hold no reference into memory that the driver lent it for this context, such as
+    /// a map or pinned memory, and no thread may be transferring: the driver may take that memory back.
+    pub unsafe fn terminate(&self) -> Result<()> {
+        extension::TERMINATE_CONTEXT.require(self.devices())?;
+        if !self
+            .properties()?
+            .contains(&ContextProperty::Terminable(true))
+        {
+            refuse!(
+                InvalidInput,
+                "this context cannot be terminated; make it with `Context::builder().terminable(true)`"
+            );
+        }
+        // SAFETY: the context is live, and the caller vouches for its memory.
+        unsafe { call_with!(self.devices(), clTerminateContextKHR(self.as_raw())) }
+    }
+}

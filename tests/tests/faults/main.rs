@@ -1,0 +1,13 @@
+//! Tests that run through the fake driver: every call failed in turn, counts of calls and
+//! references, and stand-ins for what no installed driver has.
+
+#![cfg(all(target_pointer_width = "64", unix))]
+
+mod costs;
+mod devices;
+mod extensions;
+mod gl;
+mod harness;
+mod programs;
+mod semaphores;
+mod workflows;
