@@ -291,7 +291,7 @@ impl Semaphore {
         Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
     }
 
-    /// Whether a signal has taken effect that no wait has reset.
+    /// Whether a signal has taken effect that no wait has reset. NVIDIA's driver says no even then.
     pub fn is_signaled(&self) -> Result<bool> {
         Ok(self.info::<u64>(sys::CL_SEMAPHORE_PAYLOAD_KHR)? != 0)
     }

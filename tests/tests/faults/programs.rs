@@ -50,8 +50,8 @@ fn building_and_loading() {
 fn compiling_and_linking() {
     faked(|driver| {
         let builder = Program::builder(&context())
-            .header("a.h", "kernel void f(void) {}")
-            .source("#include \"a.h\"");
+            .header("a.h", "#define ONE 1")
+            .source("#include \"a.h\"\nkernel void f(global int *x) { *x = ONE; }");
         fail_each_call(driver, &[], || {
             assert_eq!(builder.build()?.kernel_names()?, ["f"]);
             Ok(())

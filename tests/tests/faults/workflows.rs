@@ -33,6 +33,14 @@ fn on_a_queue_with(
     });
 }
 
+/// Whether to skip the test. Only its own process asks, as the outer one must leave OpenCL alone.
+fn lacks(capability: &str, is_present: fn(&Device) -> bool) -> bool {
+    cl_tests::is_rerun() && {
+        cl_fake_driver::Driver::connect();
+        !cl_tests::has(is_present(&device()), capability)
+    }
+}
+
 #[test]
 fn listing_devices() {
     faked(|driver| {
@@ -236,8 +244,8 @@ fn host_memory() {
 
 #[test]
 fn shared_virtual_memory() {
-    if !cl_tests::is_rerun() {
-        require!(!device().svm_capabilities().is_empty(), "SVM");
+    if lacks("SVM", |device| !device.svm_capabilities().is_empty()) {
+        return;
     }
     // An allocation is tried again with the driver's own alignment.
     on_a_queue(&["clSVMAlloc"], |queue| {
@@ -250,15 +258,15 @@ fn shared_virtual_memory() {
 
 #[test]
 fn images_and_samplers() {
-    if !cl_tests::is_rerun() {
-        require!(device().has_images(), "images");
+    if lacks("images", Device::has_images) {
+        return;
     }
     on_a_queue(&[], |queue| {
         let (context, format) = (queue.context(), ImageFormat::RGBA_FLOAT);
         let source = Image2d::upload(context, format, [2, 1], &[[1.0f32; 4], [2.0; 4]])?;
         let mut target = Image2d::zeros(context, format, [2, 1])?;
         queue.copy_image(&mut target, &source)?;
-        queue.fill_image(&mut *target.view_mut([0, 0], [1, 1])?, [3.0f32; 4])?;
+        queue.fill_image(&mut target.view_mut([0, 0], [1, 1])?, [3.0f32; 4])?;
         assert_eq!(
             queue.download_image::<[f32; 4]>(&target)?,
             [[3.0; 4], [2.0; 4]]
@@ -273,8 +281,8 @@ fn images_and_samplers() {
 
 #[test]
 fn pipes() {
-    if !cl_tests::is_rerun() {
-        require!(device().has_pipes(), "pipes");
+    if lacks("pipes", Device::has_pipes) {
+        return;
     }
     on_a_queue(&[], |queue| {
         assert_eq!(Pipe::<u32>::new(queue.context(), 8)?.capacity(), 8);
