@@ -18,7 +18,7 @@ pub fn faked(test: impl FnOnce(Driver)) {
         let path = cl_fake_driver::path();
         let variables = [
             ("OPENCL_DYLIB_PATH", path.to_str().unwrap()),
-            ("CL_PROGRAM_CACHE", "off"),
+            ("CL_CACHE", "off"),
         ];
         let output = rerun(&variables);
         // Oclgrind's reports must reach whoever looks for them.
