@@ -38,7 +38,13 @@ impl Machine<'_> {
             }
             Kind::WorkItem(query, dimension) => {
                 self.found.sees_groups |= *query != WorkItem::GlobalId;
-                let term = self.terms.input(Input::WorkItem(*query, *dimension));
+                let dimension = self.eval(dimension)?;
+                self.demand(dimension.origin);
+                let Some(dimension @ 0..3) = self.terms.as_constant(self.int(dimension, span)?)
+                else {
+                    return refuse(span, "a dimension must be the constant 0, 1 or 2");
+                };
+                let term = self.terms.input(Input::WorkItem(*query, dimension as u8));
                 match query {
                     WorkItem::GlobalId | WorkItem::LocalId => int(term, Origin::VARYING),
                     _ => int(term, Origin::UNIFORM),

@@ -16,7 +16,7 @@ use crate::table::{Input, Property};
 use crate::{AddressSpace, FunctionId, Kernel, Span, TypeKind, Unit, kw};
 
 /// Steps of interpretation for one kernel.
-const WORK: usize = 1_500_000;
+const WORK: usize = 500_000;
 /// Levels of statements and expressions, through all calls.
 const DEPTH: usize = 2500;
 
@@ -472,7 +472,7 @@ impl<'a> Machine<'a> {
             control = self.origins.join(control, split.origin);
         }
         for (cell, before) in self.state.cells.iter_mut().zip(&region.cells) {
-            if !cell.is(before) {
+            if cell != before {
                 cell.value.origin = self.origins.join(cell.value.origin, control);
             }
         }

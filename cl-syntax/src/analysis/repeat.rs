@@ -288,7 +288,7 @@ impl Machine<'_> {
     fn widen(&mut self, entry: &mut State, changed: &mut Vec<usize>, back: &State) -> bool {
         let mut grew = false;
         for (index, (cell, after)) in entry.cells.iter_mut().zip(&back.cells).enumerate() {
-            if cell.is(after) {
+            if cell == after {
                 continue;
             }
             let is_new = !changed.contains(&index);
@@ -376,6 +376,11 @@ impl Machine<'_> {
                             context = self.terms.logic.assume(context, fact);
                         }
                     }
+                }
+                Rule::Jumps(_) if self.stays_natural(next, counter) => {
+                    let fact = self.terms.natural(counter.symbol);
+                    context = self.terms.logic.assume(context, fact);
+                    others.push(index);
                 }
                 _ => others.push(index),
             }
@@ -473,6 +478,31 @@ impl Machine<'_> {
             _ => {}
         }
         Rule::Jumps(self.without(next, counter, 8))
+    }
+
+    /// Whether a counter never goes below zero, as in `i = (i + 1) % n`.
+    fn stays_natural(&mut self, next: Term, counter: &Counter) -> bool {
+        let natural = self.terms.unknown(Interval::new(0, 1 << 64));
+        let mut values = Map::from_iter([(counter.symbol, natural)]);
+        let mut pending = vec![next];
+        for _ in 0..16 {
+            let Some(term) = pending.pop() else {
+                return self.terms[counter.first].range.low >= 0;
+            };
+            match self.terms[term].node {
+                Node::Select([(_, a), (_, b)]) => pending.extend([a, b]),
+                _ => {
+                    let term = self
+                        .terms
+                        .substitute(term, counter.symbol, &mut values)
+                        .unwrap_or(term);
+                    if self.terms[term].range.low < 0 {
+                        break;
+                    }
+                }
+            }
+        }
+        false
     }
 
     /// `next` with the counter's first value wherever it merely stays.

@@ -112,7 +112,7 @@ pub(super) struct Member {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Cell {
     pub object: ObjectId,
-    /// Its origin is new at each assignment.
+    /// Its origin is new at each assignment, so even a float that was assigned compares unequal.
     pub value: Value,
     /// The lanes that may have no value yet, and what that implies.
     pub unset_lanes: u16,
@@ -130,11 +130,6 @@ impl Cell {
             unset_lanes: 0,
             unset: Cond::FALSE,
         }
-    }
-
-    /// Whether nothing has been assigned on the way from one to the other.
-    pub fn is(&self, other: &Cell) -> bool {
-        self.value.origin == other.value.origin && self.object.0 == other.object.0
     }
 }
 
@@ -180,7 +175,7 @@ impl Machine<'_> {
         self.state.cells.truncate(other.cells.len());
         self.work += self.state.cells.len() / 8;
         for (index, b) in other.cells.iter().enumerate().take(self.state.cells.len()) {
-            if !self.state.cells[index].is(b) {
+            if self.state.cells[index] != *b {
                 self.state.cells[index] = self.merge_cells(conds, self.state.cells[index], *b);
             }
         }

@@ -234,7 +234,7 @@ impl Typer<'_> {
         }
         let void = TypeKind::Void.into();
         match family {
-            Family::WorkItem(query) => self.work_item(query, &values, span),
+            Family::WorkItem(query) => self.work_item(query, values, span),
             Family::Math(count) => {
                 let ty = self.float_type(&values, count, span)?;
                 self.opaque(exprs(values), ty, span)
@@ -327,16 +327,14 @@ impl Typer<'_> {
         }
     }
 
-    fn work_item(&self, query: WorkItem, values: &[Typed], span: Span) -> Result<Typed> {
-        let (dimension, ty) = match (query, values) {
-            (WorkItem::Dimensions, []) => (0, Scalar::Uint),
-            (WorkItem::Dimensions, _) => return mismatch(span),
-            (_, [value]) => match value.expr.kind {
-                Kind::Int(dimension @ 0..3) => (dimension as u8, Scalar::Ulong),
-                _ => return refuse(span, "a dimension must be the constant 0, 1 or 2"),
-            },
-            _ => return mismatch(span),
-        };
+    fn work_item(&mut self, query: WorkItem, mut values: Vec<Typed>, span: Span) -> Result<Typed> {
+        let mut ty = Scalar::Ulong;
+        if query == WorkItem::Dimensions {
+            values.push(self.int(0, span)?);
+            ty = Scalar::Uint;
+        }
+        let [dimension] = exactly(values, span)?;
+        let dimension = Box::new(self.convert(dimension, Scalar::Uint.into())?.expr);
         self.typed(Kind::WorkItem(query, dimension), ty.into(), span)
     }
 

@@ -159,7 +159,8 @@ pub(crate) enum Kind {
     Int(i128),
     /// A run-time `param`, and the values for which it has this type.
     Param(u16, Interval),
-    WorkItem(WorkItem, u8),
+    /// A work-item function, and its dimension.
+    WorkItem(WorkItem, Box<Expr>),
     Null,
     /// Some value that depends only on the operands, within the range if it is an integer.
     Opaque(Vec<Expr>, Option<Interval>),

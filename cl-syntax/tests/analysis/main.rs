@@ -1,6 +1,8 @@
 //! The analysis behind safe launch, without a driver.
 
+mod facts;
 mod launch;
+mod limits;
 
 use launch::check_file;
 
@@ -27,4 +29,9 @@ fn memory() {
 #[test]
 fn undefined_behaviour() {
     check_file(include_str!("undefined.txt"));
+}
+
+#[test]
+fn whole_programs() {
+    check_file(include_str!("programs.txt"));
 }
