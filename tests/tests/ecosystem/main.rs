@@ -4,4 +4,5 @@
 mod arrays;
 #[cfg(feature = "image")]
 mod pictures;
+mod tuning;
 mod vectors;
