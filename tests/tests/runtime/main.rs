@@ -7,3 +7,4 @@ mod events;
 mod ordering;
 mod profiler;
 mod queues;
+mod readme;
