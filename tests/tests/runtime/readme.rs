@@ -12,7 +12,10 @@ fn the_launch_error_is_real() -> cl_runtime::Result<()> {
     let queue = cl_tests::queue();
     let program = blas::build(queue.context())?;
     let (mut y, x) = (queue.zeros(1000)?, queue.zeros(512)?);
-    let error = program.saxpy(&mut y, &x, 2.0, 1000).launch(&queue, 1000).unwrap_err();
+    let error = program
+        .saxpy(&mut y, &x, 2.0, 1000)
+        .launch(&queue, 1000)
+        .unwrap_err();
     assert!(README.contains(&format!("\n{error}\n")), "{error}");
     Ok(())
 }
