@@ -44,8 +44,7 @@ fn vibrance_saturates_each_pixel() -> Result<()> {
     let input = Image2d::upload(context, ImageFormat::RGBA_FLOAT, [width, height], &pixels)?;
     let mut output = Image2d::zeros(context, ImageFormat::RGBA_FLOAT, [width, height])?;
     let launcher = program.vibrance(&input, &mut output, width as i32, height as i32, amount);
-    // SAFETY: both images are `width` by `height`, and hold floats.
-    unsafe { launcher.launch_unchecked(&queue, [40, 24])? };
+    launcher.launch(&queue, [40, 24])?;
 
     let found: Vec<[f32; 4]> = queue.download_image(&output)?;
     assert_eq!(found.len(), pixels.len());

@@ -17,12 +17,9 @@ fn addition_adds_the_first_n() -> Result<()> {
     let program = addition::build(queue.context())?;
     let (a, b) = (samples(1000, 1), samples(1000, 7));
     let (mut on_a, mut on_b, mut sum) = (queue.upload(&a)?, queue.upload(&b)?, queue.zeros(1000)?);
-    // SAFETY: each buffer holds more than `N` elements.
-    unsafe {
-        program
-            .addition(&mut on_a, &mut on_b, &mut sum, 999)
-            .launch_unchecked(&queue, 1024)?
-    };
+    program
+        .addition(&mut on_a, &mut on_b, &mut sum, 999)
+        .launch(&queue, 1024)?;
 
     let expected: Vec<_> = (0..1000)
         .map(|i| if i < 999 { a[i] + b[i] } else { 0.0 })
@@ -45,8 +42,7 @@ fn cpy2d_copies_a_rectangle() -> Result<()> {
         .set_dst_offset(Int2::new(1, 2))
         .set_src_offset(Int2::new(4, 3))
         .set_transfer_shape(Int2::new(7, 5));
-    // SAFETY: both rectangles lie within their arrays.
-    unsafe { launcher.launch_unchecked(&queue, [8, 8])? };
+    launcher.launch(&queue, [8, 8])?;
 
     let mut expected = vec![0.0; 9 * 8];
     for y in 0..5 {
@@ -64,8 +60,7 @@ fn the_gradient_is_the_forward_difference() -> Result<()> {
     let image = samples(width * height, 5);
     let (mut slice, mut gradient) = (queue.upload(&image)?, queue.zeros(image.len())?);
     let launcher = program.kern_gradient2D(&mut slice, &mut gradient, width as i32, height as i32);
-    // SAFETY: both buffers hold `width * height` elements.
-    unsafe { launcher.launch_unchecked(&queue, [40, 24])? };
+    launcher.launch(&queue, [40, 24])?;
 
     let difference = |at: usize, step, is_last| {
         if is_last {
