@@ -16,6 +16,8 @@ use crate::{Context, Result};
 /// cache saves in a run. Otherwise it compiles only those that are launched.
 const MOST_POCL_KERNELS: usize = 16;
 
+const RETRIES: usize = 2;
+
 /// What a driver knows only of a program that it built from source.
 pub(super) struct Origin {
     pub(super) source: String,
@@ -39,13 +41,25 @@ pub(super) fn build(context: &Context, source: &str, flags: &str) -> Result<Prog
         tracing::debug!(cache = %root.display(), "a program was loaded from the cache");
         return Ok(program);
     }
-    let program = compile()?;
+    tracing::debug!(cache = %root.display(), "a program is not in the cache");
+    // PoCL's own cache fails a build now and then when other processes make the same one.
+    let program = (0..RETRIES).fold(compile(), |built, _| match built {
+        Err(failure) if is_unexplained(&failure) => compile(),
+        built => built,
+    })?;
     if is_worth_keeping(&program)
         && let Err(error) = folder.store(&key, || entry(&program).map_err(io::Error::other))
     {
         tracing::info!(cache = %root.display(), %error, "a program could not be cached");
     }
     Ok(program)
+}
+
+/// Whether the compiler refused the source without finding an error in it.
+fn is_unexplained(failure: &BuildFailure) -> bool {
+    let has_error = |log: &str| log.to_ascii_lowercase().contains("error");
+    failure.error.is(opencl_sys::CL_BUILD_PROGRAM_FAILURE)
+        && !failure.logs.iter().any(|(_, log)| has_error(log))
 }
 
 fn is_worth_keeping(program: &Program) -> bool {
