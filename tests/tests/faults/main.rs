@@ -10,4 +10,5 @@ mod gl;
 mod harness;
 mod programs;
 mod semaphores;
+mod speed;
 mod workflows;
