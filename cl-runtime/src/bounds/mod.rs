@@ -7,7 +7,7 @@ mod inputs;
 
 use std::fmt::Write;
 
-use cl_syntax::table::{Case, Failure, Input};
+use cl_syntax::table::{Case, Failure, Input, Quick};
 use opencl_sys as sys;
 
 use crate::error::refuse;
@@ -26,6 +26,7 @@ const GROUP_BITS: [u32; 11] = [8, 7, 6, 5, 4, 3, 2, 1, 0, 9, 10];
 pub(crate) struct Bounds {
     /// The case that matches the driver's reading of the source, or else what the first assumed.
     case: std::result::Result<Case<'static>, &'static str>,
+    quick: Option<Quick>,
     params: Box<[Option<i128>]>,
 }
 
@@ -52,6 +53,7 @@ impl Bounds {
         }
         Ok(Self {
             case: chosen,
+            quick: chosen.ok().as_ref().and_then(Quick::new),
             params,
         })
     }
@@ -100,10 +102,12 @@ impl Bounds {
             launch,
             params: &self.params,
         };
-        match case
-            .check(|input| inputs.get(input))
-            .map_err(Refusal::Failed)?
-        {
+        let answer = |input| inputs.get(input);
+        let private_bytes = match self.quick.as_ref().and_then(|quick| quick.check(answer)) {
+            Some(bytes) => bytes,
+            None => case.check(answer).map_err(Refusal::Failed)?,
+        };
+        match private_bytes {
             bytes @ 1.. if bytes.saturating_mul(stack_sharers(launch)) > PRIVATE_BYTES => {
                 Err(Refusal::Private(bytes))
             }

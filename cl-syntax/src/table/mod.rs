@@ -7,9 +7,11 @@
 
 mod input;
 mod interval;
+mod quick;
 
 pub use input::{Channels, Input, Property, WorkItem, sampler};
 pub use interval::{INFINITY, Interval, Operator};
+pub use quick::Quick;
 
 /// The most steps in one case. Its registers are on the launching thread's stack.
 pub const MAX_STEPS: usize = 4096;
@@ -251,14 +253,19 @@ impl<'a> Case<'a> {
         if !self.traits.described {
             return Err(Failure::Undescribed);
         }
-        // Clearing registers that the program does not have would take longer than running it.
         match self.eager.len() + self.lazy.len() {
-            0..=16 => self.check_with::<16>(&launch),
-            17..=64 => self.check_with::<64>(&launch),
-            65..=256 => self.check_with::<256>(&launch),
-            257..=1024 => self.check_with::<1024>(&launch),
+            0..=64 => self.check_with::<64>(&launch),
+            65..=512 => self.check_with::<512>(&launch),
             _ => self.check_with::<MAX_STEPS>(&launch),
         }
+    }
+
+    fn checks(&self) -> impl Iterator<Item = Check> {
+        self.checks.iter().map(|&[v0, v1, a0, a1, r0, r1]| Check {
+            value: u16::from_le_bytes([v0, v1]),
+            allowed: u16::from_le_bytes([a0, a1]),
+            reached: u16::from_le_bytes([r0, r1]),
+        })
     }
 
     #[inline(never)]
@@ -276,9 +283,8 @@ impl<'a> Case<'a> {
     ) -> Result<u64, Failure> {
         self.run(self.eager, 0, registers, launch)?;
         let mut lazy = self.lazy;
-        for (index, &[v0, v1, a0, a1, r0, r1]) in self.checks.iter().enumerate() {
-            let allowed = u16::from_le_bytes([a0, a1]);
-            let value = get(registers, u16::from_le_bytes([v0, v1]))?;
+        for (index, check) in self.checks().enumerate() {
+            let (value, allowed) = (get(registers, check.value)?, check.allowed);
             if value.within(get(registers, allowed)?) {
                 continue;
             }
@@ -288,7 +294,7 @@ impl<'a> Case<'a> {
                 registers,
                 launch,
             )?;
-            if !get(registers, u16::from_le_bytes([r0, r1]))?.is_empty() {
+            if !get(registers, check.reached)?.is_empty() {
                 let limit = match self.steps().nth(allowed.into()) {
                     Some(Step::Apply(Operator::Room, a, b)) => [a, b],
                     _ => [allowed; 2],

@@ -3,7 +3,7 @@
 //! A launch is `ARGUMENTS | RANGE`. An argument is a number, `[n]` for a buffer of `n` elements or
 //! `null`. The range is `8,8`, then perhaps `/ 4,4` for the group and `@ 2,0` for the offset.
 
-use cl_syntax::table::{Case, Failure, Input, Interval, Property, WorkItem};
+use cl_syntax::table::{Case, Failure, Input, Interval, Property, Quick, WorkItem};
 use cl_syntax::{KernelAnalysis, Memory, Options, TypeKind, Unit};
 
 /// The first kernel of a source.
@@ -90,7 +90,11 @@ impl Kernel {
                 _ => return None,
             }))
         };
-        match self.case().check(answer) {
+        let verdict = self.case().check(answer);
+        if let Some(bytes) = Quick::new(&self.case()).and_then(|quick| quick.check(answer)) {
+            assert_eq!(verdict, Ok(bytes), "{launch} in {}", self.source);
+        }
+        match verdict {
             Ok(_) => None,
             Err(Failure::Check {
                 index,
