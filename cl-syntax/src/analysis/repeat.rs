@@ -41,6 +41,8 @@ struct Counter {
     symbol: Term,
     rule: Rule,
     wrapping: Wrapping,
+    /// Whether a test of the loop reads it. Its overflow is then ruled out.
+    is_tested: bool,
 }
 
 /// How a counter changes from one round to the next.
@@ -78,6 +80,8 @@ struct Plan {
     /// The first term that was made in the trial.
     first_term: Term,
     trial: Round,
+    /// The last round that can start before a tested counter leaves its type.
+    last_round: i128,
 }
 
 impl Machine<'_> {
@@ -89,7 +93,9 @@ impl Machine<'_> {
             *origin = self.origins.renew(*origin);
         }
         let count = self.round_count(&plan);
-        let most = count.map_or(1 << 64, |count| self.terms[count].range.high);
+        let most = count
+            .map_or(1 << 64, |count| self.terms[count].range.high)
+            .min(plan.last_round);
         let k = match plan.trial.back.is_dead() {
             true => Term::ZERO,
             false => self.terms.unknown(Interval::new(0, most)),
@@ -114,12 +120,12 @@ impl Machine<'_> {
             );
             self.origins.feed(renewed, back);
         }
-        for counter in plan
-            .counters
-            .iter()
-            .filter(|c| c.wrapping == Wrapping::Checked)
-        {
-            self.require_no_wrap(counter, start.cells[counter.cell].value, body);
+        for counter in plan.counters.iter().filter(|counter| counter.is_tested) {
+            let value = start.cells[counter.cell].value;
+            self.demand(value.origin);
+            if counter.wrapping == Wrapping::Checked {
+                self.require_no_wrap(counter, value, body);
+            }
         }
         // The next round's barriers depend on every way out of this one.
         if self.found.barrier_count > barriers {
@@ -229,6 +235,7 @@ impl Machine<'_> {
                     counters,
                     first_term,
                     trial,
+                    last_round: 1 << 64,
                 };
                 self.find_rules(&mut plan);
                 return Ok(plan);
@@ -261,6 +268,7 @@ impl Machine<'_> {
                 symbol,
                 rule,
                 wrapping,
+                is_tested: false,
             });
             symbols.push(symbol);
         }
@@ -362,6 +370,10 @@ impl Machine<'_> {
             if wraps {
                 self.decide_wrapping(counter, &guards);
             }
+            counter.is_tested = guards
+                .iter()
+                .any(|&guard| self.guards(guard, counter.symbol).is_some());
+            plan.last_round = plan.last_round.min(self.last_round(counter));
             match counter.rule {
                 // What other counters take from this one is on one side of its first value.
                 Rule::Steps(step) if counter.wrapping != Wrapping::Wraps => {
@@ -371,7 +383,7 @@ impl Machine<'_> {
                         (step.low >= 0, symbol, first),
                         (step.high <= 0, first, symbol),
                     ] {
-                        if applies && guards.iter().any(|&g| self.guards(g, symbol).is_some()) {
+                        if applies && counter.is_tested {
                             let fact = self.terms.at_least(a, b).yes;
                             context = self.terms.logic.assume(context, fact);
                         }
@@ -389,6 +401,25 @@ impl Machine<'_> {
             if let Rule::Drifts(term) | Rule::Jumps(term) = &mut plan.counters[index].rule {
                 *term = self.terms.sample(*term, context);
             }
+        }
+    }
+
+    /// The last round in which a tested counter can still be within its type.
+    fn last_round(&self, counter: &Counter) -> i128 {
+        let (Rule::Steps(step), Some(int), true) = (counter.rule, counter.int, counter.is_tested)
+        else {
+            return 1 << 64;
+        };
+        let (first, step, range) = (
+            self.terms[counter.first].range,
+            self.terms[step].range,
+            stored_range(Some(int)),
+        );
+        match (step.low, step.high) {
+            _ if counter.wrapping == Wrapping::Wraps => 1 << 64,
+            (1.., _) => (range.high - first.low.max(range.low)).max(0) / step.low,
+            (_, ..0) => (first.high.min(range.high) - range.low).max(0) / -step.high,
+            _ => 1 << 64,
         }
     }
 
@@ -561,7 +592,7 @@ impl Machine<'_> {
             _ => now,
         };
         let int = counter.int.unwrap_or(Int::ULONG);
-        self.demand(start.origin);
+
         self.require(
             Cond::TRUE,
             Goal::Within(next, int.range(), Limit::Counter(int)),
@@ -609,7 +640,7 @@ impl Machine<'_> {
 
     /// A term of the trial as `start + slope * k`.
     fn line(&mut self, plan: &Plan, term: Term) -> Option<(Term, i128)> {
-        let k = self.terms.unknown(Interval::new(0, 1 << 64));
+        let k = self.terms.unknown(Interval::new(0, plan.last_round));
         let term = self.in_round(plan, term, k)?;
         let slope = self.terms.form(term).coefficient(k);
         let start = self.terms.add_times(term, -slope, k);
@@ -649,6 +680,9 @@ impl Machine<'_> {
             }
         }
         let is_later = self.terms.at_least(k, Term::ONE);
+        if held != Cond::TRUE {
+            held = self.terms.logic.and(is_later.yes, held);
+        }
         self.terms.logic.or(is_later.no, held)
     }
 
@@ -677,9 +711,28 @@ impl Machine<'_> {
             }
         }
         let mut facts = self.earlier_round(plan, plan.trial.rest, k);
-        // A loop that goes on while a count is not zero cannot step over zero.
+        // A test that converts a counter, as `int` to `uint`, can only be solved within its type.
         let all = self.terms.logic.and(plan.trial.passed, plan.trial.rest);
-        for guard in self.terms.logic.conjuncts(all) {
+        let guards = self.terms.logic.conjuncts(all);
+        for counter in plan.counters.iter().filter(|counter| counter.is_tested) {
+            let is_converted = |&guard: &Cond| {
+                matches!(self.terms.logic[guard].claim, Claim::Natural(_))
+                    && self.guards(guard, counter.symbol) == Some(0)
+            };
+            if let (Some(int), true) = (counter.int, guards.iter().any(is_converted)) {
+                let value = self.counted(state.cells[counter.cell].value.data)[counter.lane];
+                let range = stored_range(Some(int));
+                let [low, high] = [range.low, range.high].map(|end| self.terms.constant(end));
+                for fork in [
+                    self.terms.at_least(value, low),
+                    self.terms.at_least(high, value),
+                ] {
+                    facts = self.terms.logic.and(facts, fork.yes);
+                }
+            }
+        }
+        // A loop that goes on while a count is not zero cannot step over zero.
+        for guard in guards {
             if let Claim::NonZero(term) = self.terms.logic[guard].claim
                 && let Some((start, slope @ (1 | -1))) = self.distance_to_zero(plan, term)
             {
