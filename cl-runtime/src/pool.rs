@@ -65,8 +65,7 @@ impl Pool {
 
     /// Keeps `allocation` if it came from [`take`](Self::take) and nothing else can reach it.
     pub(crate) fn give(&self, allocation: Allocation) {
-        // A user event can hold back or cancel the command that would overwrite it.
-        if !allocation.is_reusable() || allocation.handle().context().had_user_events() {
+        if !allocation.is_reusable() {
             return;
         }
         let mut idle = lock(&self.0);
@@ -118,11 +117,8 @@ pub(crate) fn reclaim_after(error: &crate::Error) -> bool {
     let mut freed = false;
     for context in Context::all_live() {
         for allocation in context.pool().drain() {
-            // A driver frees memory only when its commands are done. Behind a user event, they may
-            // never be.
-            if !context.raw().had_user_events() {
-                allocation.usage().wait();
-            }
+            // A driver frees memory only when its commands are done.
+            allocation.usage().wait_unless_held();
             freed = true;
         }
     }

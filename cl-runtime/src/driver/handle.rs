@@ -4,7 +4,7 @@
 //! the specification leaves undefined (`clSetUserEventStatus`). Such releases wait in [`RawContext`].
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::{fmt, mem};
 
@@ -158,14 +158,10 @@ pub(crate) struct RawContext {
     raw: Raw,
     /// Dropped after the context is released: some drivers do not retain its sub-devices.
     devices: Vec<Device>,
-    had_user_events: AtomicBool,
-    gate: Mutex<Gate>,
-}
-
-#[derive(Default)]
-struct Gate {
-    unset_user_events: usize,
-    waiting: Vec<Box<dyn FnOnce() + Send>>,
+    unset_user_events: AtomicUsize,
+    user_event_failed: AtomicBool,
+    /// `unset_user_events` falls only under this lock, so nothing is left here for good.
+    waiting: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
 }
 
 // SAFETY: every OpenCL call on a context is thread-safe.
@@ -181,8 +177,9 @@ impl RawContext {
         Arc::new(Self {
             raw,
             devices,
-            had_user_events: AtomicBool::new(false),
-            gate: Mutex::default(),
+            unset_user_events: AtomicUsize::new(0),
+            user_event_failed: AtomicBool::new(false),
+            waiting: Mutex::default(),
         })
     }
 
@@ -195,35 +192,42 @@ impl RawContext {
         &self.devices
     }
 
-    /// Whether a command may be held back, or cancelled, by a user event.
+    /// Whether a user event is unset. If none is, every command so far will end by itself.
     #[inline]
-    pub(crate) fn had_user_events(&self) -> bool {
-        self.had_user_events.load(Ordering::Acquire)
+    pub(crate) fn may_hold(&self) -> bool {
+        self.unset_user_events.load(Ordering::SeqCst) > 0
+    }
+
+    /// Whether a user event may cancel a command so far, or may have. A failure counts for good,
+    /// since a driver may pass it on to whatever comes later on a queue.
+    #[inline]
+    pub(crate) fn may_cancel(&self) -> bool {
+        self.may_hold() || self.user_event_failed.load(Ordering::SeqCst)
     }
 
     /// Runs `work` now, or as soon as no user event is unset.
     pub(crate) fn after_user_events(&self, work: impl FnOnce() + Send + 'static) {
-        if self.had_user_events() {
-            let mut gate = lock(&self.gate);
-            if gate.unset_user_events > 0 {
-                return gate.waiting.push(Box::new(work));
+        if self.may_hold() {
+            let mut waiting = lock(&self.waiting);
+            if self.may_hold() {
+                return waiting.push(Box::new(work));
             }
         }
         work();
     }
 
     pub(crate) fn user_event_created(&self) {
-        lock(&self.gate).unset_user_events += 1;
-        self.had_user_events.store(true, Ordering::Release);
+        self.unset_user_events.fetch_add(1, Ordering::SeqCst);
     }
 
-    pub(crate) fn user_event_set(&self) {
-        let mut gate = lock(&self.gate);
-        gate.unset_user_events -= 1;
-        if gate.unset_user_events == 0 {
-            let waiting = mem::take(&mut gate.waiting);
-            drop(gate);
-            waiting.into_iter().for_each(|work| work());
+    pub(crate) fn user_event_set(&self, failed: bool) {
+        // First, so that `may_cancel` is never false in between.
+        self.user_event_failed.fetch_or(failed, Ordering::SeqCst);
+        let mut waiting = lock(&self.waiting);
+        if self.unset_user_events.fetch_sub(1, Ordering::SeqCst) == 1 {
+            let ready = mem::take(&mut *waiting);
+            drop(waiting);
+            ready.into_iter().for_each(|work| work());
         }
     }
 }

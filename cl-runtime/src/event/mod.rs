@@ -194,7 +194,7 @@ impl Event {
     /// Refuses an event that was cancelled: PoCL never starts, nor fails, a command that is told
     /// to wait for one.
     pub(crate) fn check_not_failed(&self) -> Result<()> {
-        if self.0.handle.context().had_user_events() {
+        if self.0.handle.context().may_cancel() {
             self.has_ended()?;
         }
         Ok(())

@@ -53,8 +53,10 @@ impl UserEvent {
     ///
     /// OpenCL leaves what then becomes of those commands, their queues and the context to the
     /// driver, so the caller must know that theirs copes. With no command waiting, all do. PoCL 3.1
-    /// corrupts its memory unless each cancelled command's event is still held, and Intel's CPU
-    /// runtime may run the commands regardless.
+    /// corrupts its memory unless each cancelled command is on a queue that was new when it was
+    /// held back, and its event is still held. Intel's CPU runtime may run the commands regardless.
+    ///
+    /// From then on, the context reuses no memory.
     pub unsafe fn fail(mut self) -> Result<()> {
         self.set(sys::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     }
@@ -76,6 +78,7 @@ impl Drop for UserEvent {
         {
             return tracing::warn!(%error, "a user event stays unset, so its context's objects are kept");
         }
-        self.context.raw().user_event_set();
+        let failed = self.event.has_ended().is_err();
+        self.context.raw().user_event_set(failed);
     }
 }

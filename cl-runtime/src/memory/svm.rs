@@ -105,7 +105,7 @@ impl<T: Pod> Svm<T> {
         queue: &Queue,
         kind: SvmKind,
         len: usize,
-        write: impl FnOnce(&Queue, &mut Slice<T>) -> Result<()>,
+        write: impl Fn(&Queue, &mut Slice<T>) -> Result<()>,
     ) -> Result<Self> {
         let context = queue.context();
         check_support(context, kind)?;
@@ -121,13 +121,10 @@ impl<T: Pod> Svm<T> {
                 unsafe { Self::from_raw(context, kind, pointer, len) }?
             }
         };
-        if context.raw().had_user_events() {
-            // On the caller's queue, a user event could hold the write back or cancel it.
+        if !queue.initializes(|| write(queue, &mut svm))? {
             let own = Queue::builder(context).device(queue.device()).build()?;
             write(&own, &mut svm)?;
             own.finish()?;
-        } else {
-            write(queue, &mut svm)?;
         }
         Ok(svm)
     }

@@ -4,6 +4,7 @@ mod builder;
 mod fill;
 mod on_device;
 pub(crate) mod order;
+mod past;
 pub(crate) mod series;
 pub(crate) mod staging;
 pub(crate) mod submit;
@@ -18,6 +19,7 @@ use opencl_sys as sys;
 pub use builder::QueueBuilder;
 pub use on_device::DeviceQueue;
 use order::Domain;
+use past::Past;
 pub(crate) use transfer::same_length;
 
 use crate::driver::info::query;
@@ -56,7 +58,7 @@ impl Drop for Owner {
     fn drop(&mut self) {
         let (lane, track) = (Arc::clone(&self.lane), self.track.take());
         self.lane.handle.context().after_user_events(move || {
-            let _ = lane.finish();
+            lane.retire();
             track.iter().for_each(|track| track.collect_ended());
         });
     }
@@ -72,6 +74,7 @@ pub(crate) struct Lane {
     profiling: bool,
     /// See [`Domain::take_ticket`].
     ticket: u32,
+    past: Past,
 }
 
 impl Queue {
@@ -122,6 +125,7 @@ impl Queue {
             out_of_order,
             profiling,
             ticket,
+            past: Past::default(),
         });
         Self {
             owner: Arc::new(Owner {
@@ -229,8 +233,7 @@ impl Lane {
 
     pub(crate) fn flush(self: &Arc<Self>) -> Result<()> {
         // Oclgrind runs the commands inside `clFlush`, and so never returns while one is held back.
-        if self.handle.context().had_user_events() && self.device().platform().name() == "Oclgrind"
-        {
+        if self.handle.context().may_hold() && self.device().platform().name() == "Oclgrind" {
             let lane = Arc::clone(self);
             self.handle
                 .context()

@@ -3,7 +3,8 @@
 //! Each root allocation has a [`Usage`]: its last writer, and its readers since. A command waits for
 //! those that conflict with it, unless they are earlier on its own in-order queue. An in-order queue
 //! is recorded as itself and gets a marker only when another queue must wait for it, so one queue
-//! alone creates no event and takes no lock. An out-of-order queue is recorded by events.
+//! alone creates no event and takes no lock. An out-of-order queue is recorded by events, and so
+//! is one that a user event may hold back (see [`past`](super::past)).
 //!
 //! Invariant: between [`Usage::gather`] and [`Usage::record`] of a write, no other command on that
 //! allocation is submitted. `&mut` ensures it, or [`Domain::shared`] where `&mut` was split.
@@ -94,6 +95,7 @@ impl Touch<'_> {
             && self.usage.belongs_to(&lane.domain)
             && self.role == Role::Plain
             && !self.shared
+            && !lane.past.is_held()
     }
 }
 
@@ -119,7 +121,7 @@ struct History {
 
 #[derive(Clone)]
 enum User {
-    /// Any command so far on this in-order queue.
+    /// Any command so far on this in-order queue that was not recorded by its event.
     Lane(Arc<Lane>),
     Command(Event),
 }
@@ -129,20 +131,28 @@ impl User {
         matches!(self, Self::Lane(ours) if Arc::ptr_eq(ours, lane))
     }
 
-    /// An event that completes after this use, and that its queue has been told to reach.
-    fn event(&self) -> Result<Event> {
+    /// An event that completes after this use, and that its queue has been told to reach. `None` if
+    /// the use is known to be over.
+    fn event(&self) -> Result<Option<Event>> {
         let event = match self {
-            Self::Lane(lane) => lane.marker(&[])?,
-            Self::Command(event) => event.clone(),
+            Self::Lane(lane) => lane.end_of_past()?,
+            Self::Command(event) => Some(event.clone()),
         };
-        event.flush()?;
+        event.iter().try_for_each(Event::flush)?;
         Ok(event)
     }
 
     fn is_finished(&self) -> bool {
-        // Seeing the status does not synchronise memory; waiting does.
-        matches!(self, Self::Command(event) if event.is_complete().unwrap_or(false) && event.wait().is_ok())
+        match self {
+            Self::Lane(lane) => lane.past.is_finished(),
+            Self::Command(event) => is_finished(event),
+        }
     }
+}
+
+fn is_finished(event: &Event) -> bool {
+    // Seeing the status does not synchronise memory; waiting does.
+    event.is_complete().unwrap_or(false) && event.wait().is_ok()
 }
 
 impl Usage {
@@ -180,29 +190,34 @@ impl Usage {
 
     /// Whether every use so far is over. Only for memory that no command is being submitted on.
     pub(crate) fn is_finished(&self) -> bool {
-        self.close()
-            .is_ok_and(|users| users.iter().all(User::is_finished))
+        self.close().is_ok_and(|ends| ends.iter().all(is_finished))
     }
 
-    /// Waits for every use so far. Only for memory that no command is being submitted on.
-    pub(crate) fn wait(&self) {
-        for user in self.close().into_iter().flatten() {
+    /// Waits for every use so far, unless a user event could make that forever. Only for memory
+    /// that no command is being submitted on.
+    pub(crate) fn wait_unless_held(&self) {
+        // In this order, a user event that is made later cannot hold back the markers.
+        if let Ok(ends) = self.close()
+            && !self.domain.context.may_hold()
+        {
             // A use that failed is over too.
-            let _ = user.event().and_then(|event| event.wait());
+            let _ = Event::wait_all(&ends);
         }
     }
 
     /// Replaces each queue among the users with a marker, which leaves out its later commands.
-    fn close(&self) -> Result<Vec<User>> {
+    /// Returns the events after which all uses are over.
+    fn close(&self) -> Result<Vec<Event>> {
         let history = &mut *lock(&self.history);
         self.ready.store(0, Ordering::Release);
-        let users = history.writer.iter_mut().chain(&mut history.readers);
-        users
-            .map(|user| {
-                *user = User::Command(user.event()?);
-                Ok(user.clone())
-            })
-            .collect()
+        let mut ends = Vec::new();
+        for user in history.writer.iter_mut().chain(&mut history.readers) {
+            if let Some(event) = user.event()? {
+                *user = User::Command(event.clone());
+                ends.push(event);
+            }
+        }
+        Ok(ends)
     }
 
     /// Adds to `waits` what a command on `lane` must wait for.
@@ -234,11 +249,11 @@ impl Usage {
                 // The marker stands for the write from now on, so later readers do not wait for
                 // that queue's later work. The queue may go on reading, but no longer writing.
                 self.ready.fetch_and(u64::from(u32::MAX), Ordering::AcqRel);
-                history.writer = Some(User::Command(event.clone()));
+                history.writer = event.clone().map(User::Command);
                 history.readers.push(writer);
             }
-            match event.check_not_failed() {
-                Ok(()) => waits.push(event),
+            match event.iter().try_for_each(Event::check_not_failed) {
+                Ok(()) => waits.extend(event),
                 // New contents replace those that never came.
                 Err(error)
                     if error.kind() == ErrorKind::CommandFailed
@@ -250,7 +265,9 @@ impl Usage {
         }
         if touch.access == Access::Write {
             for reader in history.readers.iter().filter(|reader| !reader.is(lane)) {
-                let event = reader.event()?;
+                let Some(event) = reader.event()? else {
+                    continue;
+                };
                 match event.check_not_failed() {
                     Ok(()) => waits.push(event),
                     Err(error) if error.kind() == ErrorKind::CommandFailed => {}
@@ -261,14 +278,14 @@ impl Usage {
         Ok(())
     }
 
-    /// Notes a command that was enqueued after [`gather`](Self::gather). `event` is its event, if
-    /// `lane` is out of order.
+    /// Notes a command that was enqueued after [`gather`](Self::gather). `event` comes after it, if
+    /// `lane` [records events](Lane::records_events).
     pub(super) fn record(&self, touch: Touch<'_>, lane: &Arc<Lane>, event: Option<&Event>) {
         let user = event.map_or_else(
             || User::Lane(Arc::clone(lane)),
             |event| User::Command(event.clone()),
         );
-        let ticket = u64::from(lane.ticket);
+        let ticket = u64::from(if event.is_none() { lane.ticket } else { 0 });
         let mut history = lock(&self.history);
         match touch.role {
             Role::Plain => {}
@@ -290,26 +307,27 @@ impl Usage {
                 history.readers.clear();
                 history.pruned_to = 0;
             }
-            Access::Read => history.add_reader(user, lane),
+            Access::Read => history.add_reader(user, &self.ready),
         }
     }
 }
 
 impl History {
-    fn add_reader(&mut self, reader: User, lane: &Arc<Lane>) {
-        if !lane.out_of_order
-            && self
-                .writer
-                .iter()
-                .chain(&self.readers)
-                .any(|user| user.is(lane))
+    fn add_reader(&mut self, reader: User, ready: &AtomicU64) {
+        if let User::Lane(lane) = &reader
+            && (self.writer.iter().chain(&self.readers)).any(|user| user.is(lane))
         {
             return;
         }
         self.readers.push(reader);
         // Looking only when the list has doubled keeps the cost per read constant.
         if self.readers.len() > 2 * self.pruned_to + 16 {
-            self.readers.retain(|reader| !reader.is_finished());
+            for reader in self.readers.extract_if(.., |reader| reader.is_finished()) {
+                if let User::Lane(lane) = reader {
+                    // Before the queue goes, and its ticket can pass to another.
+                    ready.fetch_and(!u64::from(lane.ticket), Ordering::AcqRel);
+                }
+            }
             self.pruned_to = self.readers.len();
         }
     }

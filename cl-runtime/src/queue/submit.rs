@@ -72,7 +72,7 @@ impl Queue {
                 Completion::Detached => false,
                 Completion::Event => true,
                 // PoCL reports success for a blocking command that a failed user event cancelled.
-                Completion::Blocking => lane.handle.context().had_user_events(),
+                Completion::Blocking => lane.handle.context().may_cancel(),
             };
         if !needs_event
             && touches
@@ -85,6 +85,10 @@ impl Queue {
                 blocking,
                 ..Command::ALONE
             })?;
+            if lane.past.is_held() {
+                // Another thread has put down the queue's marker meanwhile, perhaps before this.
+                self.record(touches, None)?;
+            }
             return Ok(None);
         }
         self.submit_tracked(activity, touches, completion, needs_event, enqueue)
@@ -102,36 +106,34 @@ impl Queue {
         let lane = &self.lane;
         let blocking = completion == Completion::Blocking;
         let shared = touches.clone().into_iter().any(|touch| touch.shared);
-        let may_be_held = lane.handle.context().had_user_events();
-        if shared && blocking && may_be_held {
-            // Wait for user events first: the thread that sets them may need the lock.
-            self.wait_for_turn(touches.clone())?;
-        }
+        // The thread that this command waits for may need the lock, so the wait comes after it.
+        let waits_later = shared && blocking;
+        lane.prepare_to_wait()?;
+        lane.past.begin();
+        let needs_event = needs_event || waits_later || lane.records_events();
         let guard = shared.then(|| lock(&lane.domain.shared));
 
         let mut waits = Vec::new();
-        let mut recorded = true;
         for touch in touches
             .clone()
             .into_iter()
             .filter(|touch| !touch.is_ready(lane))
         {
             touch.usage.gather(touch, lane, &mut waits)?;
-            recorded = false;
         }
         let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
         let started = self.owner.track.as_ref().map(|track| track.start(activity));
         let (mut raw, mut first) = (ptr::null_mut(), None);
         enqueue(Command {
             first_event: &raw mut first,
-            blocking: blocking.into(),
+            blocking: (blocking && !waits_later).into(),
             wait_count: wait_list.len() as u32,
             wait_list: if wait_list.is_empty() {
                 ptr::null()
             } else {
                 wait_list.as_ptr()
             },
-            event: if needs_event || lane.out_of_order {
+            event: if needs_event {
                 &raw mut raw
             } else {
                 ptr::null_mut()
@@ -142,40 +144,52 @@ impl Queue {
         if let (Some(event), Some(first)) = (&event, first) {
             event.begin_with(first);
         }
-        if event.is_none() && (needs_event || lane.out_of_order) {
+        if event.is_none() && needs_event {
             self.finish()?;
             return Err(no_event());
         }
-        if !recorded {
-            for touch in touches.into_iter().filter(|touch| !touch.is_ready(lane)) {
-                touch
-                    .usage
-                    .record(touch, lane, event.as_ref().filter(|_| lane.out_of_order));
-            }
-        }
+        let recorded = self.record(touches, event.as_ref());
         drop(guard);
 
+        let ended = match &event {
+            Some(event) if blocking => event.wait().inspect_err(|error| {
+                // The caller's memory is about to be free again.
+                if error.kind() != ErrorKind::CommandFailed {
+                    let _ = lane.finish();
+                }
+            }),
+            _ => Ok(()),
+        };
         if let (Some(started), Some(event)) = (started, &event) {
-            started.enqueued(event, !may_be_held);
+            started.enqueued(event, !lane.handle.context().may_hold());
+            if blocking {
+                self.owner.collect_times();
+            }
         }
-        if blocking && let Some(event) = &event {
-            event.wait()?;
-            self.owner.collect_times();
-        }
+        recorded.and(ended)?;
         Ok(event.filter(|_| completion == Completion::Event))
     }
 
-    /// Blocks until a command with `touches` could start.
-    fn wait_for_turn<'a>(&self, touches: impl IntoIterator<Item = Touch<'a>>) -> Result<()> {
-        let mut waits = Vec::new();
+    /// Notes a command that has just been enqueued, with its `event` if it has one.
+    #[inline(never)]
+    fn record<'a>(
+        &self,
+        touches: impl IntoIterator<Item = Touch<'a>>,
+        event: Option<&Event>,
+    ) -> Result<()> {
+        let lane = &self.lane;
+        let after = match event {
+            _ if !lane.records_events() => None,
+            Some(event) => Some(event.clone()),
+            // With no event to wait for, nothing may be left running.
+            None => Some(self.marker().inspect_err(|_| drop(lane.finish()))?),
+        };
         for touch in touches {
-            let _guard = lock(&self.lane.domain.shared);
-            touch.usage.gather(touch, &self.lane, &mut waits)?;
+            if after.is_some() || !touch.is_ready(lane) {
+                touch.usage.record(touch, lane, after.as_ref());
+            }
         }
-        if !self.lane.out_of_order {
-            waits.push(self.marker()?);
-        }
-        Event::wait_all(&waits)
+        Ok(())
     }
 
     /// [`submit`](Self::submit) for a command whose event is wanted.
@@ -236,6 +250,7 @@ impl Queue {
 
     /// The handles of `events`, whose queues are flushed so that waiting for them ends.
     pub(crate) fn wait_list(&self, events: &[Event]) -> Result<Vec<Raw>> {
+        self.lane.prepare_to_wait()?;
         let ready = |event: &Event| {
             if event.raw_context() != self.context.as_raw() {
                 return Err(Error::new(

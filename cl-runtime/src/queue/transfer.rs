@@ -18,48 +18,58 @@ const SMALL_UPLOAD: usize = 64 << 10;
 impl Queue {
     /// A new buffer that holds a copy of `data`. It may wait for the queue's earlier commands.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
-        // The queue could be held back by an event that the caller has yet to set.
-        if size_of_val(data) < SMALL_UPLOAD || self.context.raw().had_user_events() {
-            return Buffer::create(&self.context, data.len(), |_| {
-                let activity = Activity::transfer("write", size_of_val(data));
-                self.context.timed(activity, || {
-                    Allocation::copy_of(&self.context, bytemuck::cast_slice(data))
-                })
-            });
+        if size_of_val(data) >= SMALL_UPLOAD
+            && let Some(buffer) = self.overwritten(data.len(), |new| self.write(new, data))?
+        {
+            return Ok(buffer);
         }
-        self.overwritten(data.len(), |buffer| self.write(buffer, data))
+        Buffer::create(&self.context, data.len(), |_| {
+            let activity = Activity::transfer("write", size_of_val(data));
+            self.context.timed(activity, || {
+                Allocation::copy_of(&self.context, bytemuck::cast_slice(data))
+            })
+        })
     }
 
     /// A new buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        // A failed user event could cancel a fill, and leave the memory as it was found.
-        let fill_is_certain = || !self.context.raw().had_user_events();
-        if fill_is_certain() {
-            let buffer = self.overwritten(len, |buffer| self.fill(buffer, T::zeroed()))?;
-            // Another thread may have made the first user event meanwhile.
-            if fill_is_certain() {
-                return Ok(buffer);
-            }
+        if let Some(buffer) = self.overwritten(len, |new| self.fill(new, T::zeroed()))? {
+            return Ok(buffer);
         }
         Allocation::check_size(&self.context, byte_size::<T>(len)?)?;
         self.upload(&zeroed_vec(len)?)
     }
 
-    /// A buffer from the pool. `overwrite` must replace all of its contents, on this queue.
+    /// A buffer from the pool, if this queue can [initialize](Self::initializes) it. `overwrite`
+    /// must replace all of its contents, on this queue.
     fn overwritten<T: Pod>(
         &self,
         len: usize,
         overwrite: impl Fn(&mut Slice<T>) -> Result<()>,
-    ) -> Result<Buffer<T>> {
-        let take = |bytes| self.context.pool().take(self, bytes);
-        let mut buffer = Buffer::create(&self.context, len, take)?;
-        // Some drivers allocate a buffer only when a command first uses it.
-        reclaiming(|| overwrite(&mut buffer)).inspect_err(|_| {
-            if let Some(region) = buffer.region() {
-                region.root().keep_from_pool();
-            }
+    ) -> Result<Option<Buffer<T>>> {
+        let mut made = None;
+        let is_initialized = self.initializes(|| {
+            let take = |bytes| self.context.pool().take(self, bytes);
+            let buffer = made.insert(Buffer::create(&self.context, len, take)?);
+            // Some drivers allocate a buffer only when a command first uses it.
+            reclaiming(|| overwrite(buffer)).inspect_err(|_| {
+                if let Some(region) = buffer.region() {
+                    region.root().keep_from_pool();
+                }
+            })
         })?;
-        Ok(buffer)
+        Ok(made.filter(|_| is_initialized))
+    }
+
+    /// Runs `write`, which gives new memory its contents on this queue, and says if it is sure to
+    /// take effect. A user event could hold it back, or cancel it and leave the memory as found.
+    pub(crate) fn initializes(&self, write: impl FnOnce() -> Result<()>) -> Result<bool> {
+        if self.context.raw().may_cancel() {
+            return Ok(false);
+        }
+        write()?;
+        // Another thread may have made a user event meanwhile.
+        Ok(!self.context.raw().may_cancel())
     }
 
     /// Copies `source` into a new `Vec`, once the commands that write it are done.

@@ -8,3 +8,4 @@ mod ordering;
 mod profiler;
 mod queues;
 mod readme;
+mod user_events;

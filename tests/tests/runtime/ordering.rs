@@ -180,3 +180,46 @@ fn threads_can_write_the_halves_of_one_buffer_on_their_own_queues() {
         );
     }
 }
+
+#[test]
+fn a_buffer_does_not_keep_every_queue_that_has_read_it() {
+    let context = context();
+    let lasting = in_order(&context);
+    let mut table = lasting.zeros::<u32>(4).unwrap();
+    let before = context.reference_count().unwrap();
+    for _ in 0..200 {
+        assert_eq!(in_order(&context).download(&table).unwrap(), [0; 4]);
+    }
+    // Each queue holds a reference to its context.
+    let kept = context.reference_count().unwrap().saturating_sub(before);
+    assert!(kept < 50, "{kept} references were kept");
+
+    lasting.fill(&mut table, 1).unwrap();
+    assert_eq!(in_order(&context).download(&table).unwrap(), [1; 4]);
+}
+
+#[test]
+fn a_new_queue_does_not_inherit_the_place_of_a_dropped_one() {
+    require!(!is_oclgrind(), "a thread-safe driver");
+    let context = context();
+    let writer = in_order(&context);
+    let mut buffer = writer.upload(&[0; 4]).unwrap();
+    for round in 1..4 {
+        let seen = while_held(&writer, || {
+            writer.fill(&mut buffer, round).unwrap();
+            in_order(&context).download(&buffer).unwrap()
+        });
+        assert_eq!(seen, [round; 4]);
+        let mut copy = writer.upload(&[0; 4]).unwrap();
+        for _ in 0..40 {
+            in_order(&context).download(&buffer).unwrap();
+        }
+        // It has the ticket of a former reader, and must still be noted as a reader itself.
+        let reader = in_order(&context);
+        while_held(&reader, || {
+            reader.copy(&mut copy, &buffer).unwrap();
+            writer.write(&mut buffer, &[0; 4]).unwrap();
+        });
+        assert_eq!(writer.download(&copy).unwrap(), [round; 4]);
+    }
+}

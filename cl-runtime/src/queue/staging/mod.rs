@@ -145,7 +145,8 @@ impl Queue {
             Host::Source(data) => (staging.threads_for(self, data), Access::Write),
             Host::Target(out) => (staging.threads_for(self, out), Access::Read),
         };
-        if threads == 0 {
+        // Staging blocks under the lock for split views, which a user event's setter may need.
+        if threads == 0 || region.is_shared() && self.context.raw().may_hold() {
             return Ok(false);
         }
         // The transfer that holds the stage may be waiting for a long kernel on another queue.

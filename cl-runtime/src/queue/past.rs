@@ -1,0 +1,94 @@
+//! How another queue waits for the commands that an in-order queue ran without events.
+//!
+//! A new marker does, unless a user event holds the queue back: the marker would be held too, and
+//! with it whoever waits for commands that may be long done. So a marker is put down before the
+//! queue is held, and its commands get events for as long as that lasts.
+//!
+//! Invariant: a use is recorded as the queue itself only if [`Past::is_held`] was false *after* the
+//! command was enqueued. The flag is raised before the marker is put down, so the marker covers it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use super::Lane;
+use crate::sync::lock;
+use crate::{Event, Result};
+
+#[derive(Default)]
+pub(super) struct Past {
+    /// Changed only under the lock.
+    held: AtomicBool,
+    /// Whether it may have any such command.
+    begun: AtomicBool,
+    end: Mutex<End>,
+}
+
+/// What comes after all of a queue's commands that have no event.
+#[derive(Default)]
+enum End {
+    /// Nothing yet.
+    #[default]
+    Open,
+    /// `None` if there is no such command. It refers to its queue, until [`Lane::retire`] at most.
+    Marker(Option<Event>),
+    /// The queue is dropped, and they are done.
+    Finished,
+}
+
+impl Past {
+    #[inline]
+    pub(super) fn is_held(&self) -> bool {
+        self.held.load(Ordering::SeqCst)
+    }
+
+    /// Must come before a command that may be recorded as the queue is enqueued.
+    pub(super) fn begin(&self) {
+        self.begun.store(true, Ordering::SeqCst);
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        matches!(*lock(&self.end), End::Finished)
+    }
+}
+
+impl Lane {
+    /// Whether its commands must be recorded by their events.
+    #[inline]
+    pub(super) fn records_events(&self) -> bool {
+        self.out_of_order || self.past.is_held()
+    }
+
+    /// Must come before any command that waits for an event.
+    pub(super) fn prepare_to_wait(self: &Arc<Self>) -> Result<()> {
+        let context = self.handle.context();
+        if self.out_of_order || !(context.may_hold() || self.past.is_held()) {
+            return Ok(());
+        }
+        let mut end = lock(&self.past.end);
+        if !context.may_hold() {
+            *end = End::Open;
+            self.past.held.store(false, Ordering::SeqCst);
+        } else if !self.past.held.swap(true, Ordering::SeqCst) {
+            let lower = |_: &_| self.past.held.store(false, Ordering::SeqCst);
+            let begun = self.past.begun.load(Ordering::SeqCst);
+            let marker = begun.then(|| self.marker(&[])).transpose();
+            *end = End::Marker(marker.inspect_err(lower)?);
+        }
+        Ok(())
+    }
+
+    /// An event after its commands that have none, unless they are known to be done.
+    pub(super) fn end_of_past(self: &Arc<Self>) -> Result<Option<Event>> {
+        match &*lock(&self.past.end) {
+            End::Open => self.marker(&[]).map(Some),
+            End::Marker(marker) => Ok(marker.clone()),
+            End::Finished => Ok(None),
+        }
+    }
+
+    /// Waits for the commands of a queue that will get no more.
+    pub(super) fn retire(&self) {
+        let finished = self.finish().is_ok();
+        *lock(&self.past.end) = if finished { End::Finished } else { End::Open };
+    }
+}
