@@ -143,6 +143,11 @@ impl Event {
         self.0.handle.retain_raw()
     }
 
+    /// Whether its command is on `lane`.
+    pub(crate) fn is_on(&self, lane: &Arc<Lane>) -> bool {
+        matches!(&self.0.source, Source::Lane(ours) if Arc::ptr_eq(ours, lane))
+    }
+
     pub(crate) fn raw_context(&self) -> Raw {
         self.0.handle.context().raw()
     }

@@ -4,7 +4,8 @@
 //! those that conflict with it, unless they are earlier on its own in-order queue. An in-order queue
 //! is recorded as itself and gets a marker only when another queue must wait for it, so one queue
 //! alone creates no event and takes no lock. An out-of-order queue is recorded by events, and so
-//! is one that a user event may hold back (see [`past`](super::past)).
+//! is one that a user event may hold back (see [`past`](super::past)). So, for a while, is memory
+//! that passes between queues: a marker would wait for unrelated work too.
 //!
 //! Invariant: between [`Usage::gather`] and [`Usage::record`] of a write, no other command on that
 //! allocation is submitted. `&mut` ensures it, or [`Domain::shared`] where `&mut` was split.
@@ -18,6 +19,9 @@ use crate::driver::RawContext;
 use crate::error::refuse;
 use crate::sync::lock;
 use crate::{ErrorKind, Event, Result};
+
+/// How many commands on an allocation are recorded by their events after it has changed queues.
+const EXACT_COMMANDS: u8 = 16;
 
 /// What the queues and allocations of one context share.
 pub(crate) struct Domain {
@@ -115,6 +119,8 @@ struct History {
     readers: Vec<User>,
     /// How many readers there were when finished ones were last removed.
     pruned_to: usize,
+    /// How many more commands are recorded by their events, on any queue.
+    exact: u8,
     maps: usize,
     mapped_for_writing: bool,
 }
@@ -129,6 +135,14 @@ enum User {
 impl User {
     fn is(&self, lane: &Arc<Lane>) -> bool {
         matches!(self, Self::Lane(ours) if Arc::ptr_eq(ours, lane))
+    }
+
+    /// Whether a new command on `lane` comes after this use anyway.
+    fn precedes(&self, lane: &Arc<Lane>) -> bool {
+        match self {
+            Self::Lane(_) => self.is(lane),
+            Self::Command(event) => !lane.out_of_order && event.is_on(lane),
+        }
     }
 
     /// An event that completes after this use, and that its queue has been told to reach. `None` if
@@ -220,13 +234,14 @@ impl Usage {
         Ok(ends)
     }
 
-    /// Adds to `waits` what a command on `lane` must wait for.
+    /// Adds to `waits` what a command on `lane` must wait for. Returns whether the memory wants it
+    /// recorded by its event.
     pub(super) fn gather(
         &self,
         touch: Touch<'_>,
         lane: &Arc<Lane>,
         waits: &mut Vec<Event>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         if !self.belongs_to(&lane.domain) {
             refuse!(
                 WrongContext,
@@ -243,7 +258,10 @@ impl Usage {
                 "the memory, or another part of the same allocation, is still mapped; drop its guard first"
             );
         }
-        if let Some(writer) = history.writer.clone().filter(|writer| !writer.is(lane)) {
+        let earlier_waits = waits.len();
+        // A reader has waited for the writer already.
+        let follows_writer = history.users().any(|user| user.precedes(lane));
+        if let Some(writer) = history.writer.clone().filter(|_| !follows_writer) {
             let event = writer.event()?;
             if let User::Lane(_) = writer {
                 // The marker stands for the write from now on, so later readers do not wait for
@@ -264,7 +282,7 @@ impl Usage {
             }
         }
         if touch.access == Access::Write {
-            for reader in history.readers.iter().filter(|reader| !reader.is(lane)) {
+            for reader in history.readers.iter().filter(|user| !user.precedes(lane)) {
                 let Some(event) = reader.event()? else {
                     continue;
                 };
@@ -275,11 +293,14 @@ impl Usage {
                 }
             }
         }
-        Ok(())
+        if waits.len() > earlier_waits {
+            history.exact = EXACT_COMMANDS;
+        }
+        Ok(history.exact > 0)
     }
 
     /// Notes a command that was enqueued after [`gather`](Self::gather). `event` comes after it, if
-    /// `lane` [records events](Lane::records_events).
+    /// that asked for one or `lane` [records events](Lane::records_events).
     pub(super) fn record(&self, touch: Touch<'_>, lane: &Arc<Lane>, event: Option<&Event>) {
         let user = event.map_or_else(
             || User::Lane(Arc::clone(lane)),
@@ -287,6 +308,7 @@ impl Usage {
         );
         let ticket = u64::from(if event.is_none() { lane.ticket } else { 0 });
         let mut history = lock(&self.history);
+        history.exact = history.exact.saturating_sub(1);
         match touch.role {
             Role::Plain => {}
             Role::Map => history.maps += 1,
@@ -313,13 +335,16 @@ impl Usage {
 }
 
 impl History {
+    fn users(&self) -> impl Iterator<Item = &User> {
+        self.writer.iter().chain(&self.readers)
+    }
+
     fn add_reader(&mut self, reader: User, ready: &AtomicU64) {
         if let User::Lane(lane) = &reader
-            && (self.writer.iter().chain(&self.readers)).any(|user| user.is(lane))
+            && self.users().any(|user| user.is(lane))
         {
             return;
         }
-        self.readers.push(reader);
         // Looking only when the list has doubled keeps the cost per read constant.
         if self.readers.len() > 2 * self.pruned_to + 16 {
             for reader in self.readers.extract_if(.., |reader| reader.is_finished()) {
@@ -330,5 +355,6 @@ impl History {
             }
             self.pruned_to = self.readers.len();
         }
+        self.readers.push(reader);
     }
 }

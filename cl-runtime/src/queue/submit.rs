@@ -87,7 +87,7 @@ impl Queue {
             })?;
             if lane.past.is_held() {
                 // Another thread has put down the queue's marker meanwhile, perhaps before this.
-                self.record(touches, None)?;
+                self.record(touches, None, false)?;
             }
             return Ok(None);
         }
@@ -110,17 +110,18 @@ impl Queue {
         let waits_later = shared && blocking;
         lane.prepare_to_wait()?;
         lane.past.begin();
-        let needs_event = needs_event || waits_later || lane.records_events();
         let guard = shared.then(|| lock(&lane.domain.shared));
 
         let mut waits = Vec::new();
+        let mut by_event = lane.records_events();
         for touch in touches
             .clone()
             .into_iter()
             .filter(|touch| !touch.is_ready(lane))
         {
-            touch.usage.gather(touch, lane, &mut waits)?;
+            by_event |= touch.usage.gather(touch, lane, &mut waits)?;
         }
+        let needs_event = needs_event || waits_later || by_event;
         let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
         let started = self.owner.track.as_ref().map(|track| track.start(activity));
         let (mut raw, mut first) = (ptr::null_mut(), None);
@@ -148,7 +149,7 @@ impl Queue {
             self.finish()?;
             return Err(no_event());
         }
-        let recorded = self.record(touches, event.as_ref());
+        let recorded = self.record(touches, event.as_ref(), by_event);
         drop(guard);
 
         let ended = match &event {
@@ -170,24 +171,24 @@ impl Queue {
         Ok(event.filter(|_| completion == Completion::Event))
     }
 
-    /// Notes a command that has just been enqueued, with its `event` if it has one.
+    /// Notes a command that has just been enqueued, with its `event` if it has one. It is noted as
+    /// the queue itself unless it must be `by_event`, or the queue is held back by now.
     #[inline(never)]
     fn record<'a>(
         &self,
         touches: impl IntoIterator<Item = Touch<'a>>,
         event: Option<&Event>,
+        by_event: bool,
     ) -> Result<()> {
         let lane = &self.lane;
         let after = match event {
-            _ if !lane.records_events() => None,
+            _ if !by_event && !lane.records_events() => None,
             Some(event) => Some(event.clone()),
             // With no event to wait for, nothing may be left running.
             None => Some(self.marker().inspect_err(|_| drop(lane.finish()))?),
         };
-        for touch in touches {
-            if after.is_some() || !touch.is_ready(lane) {
-                touch.usage.record(touch, lane, after.as_ref());
-            }
+        for touch in touches.into_iter().filter(|touch| !touch.is_ready(lane)) {
+            touch.usage.record(touch, lane, after.as_ref());
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! Commands take effect in program order, whichever queues they are on.
 
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use cl_runtime::{Context, Partition, Queue, UserEvent};
+use cl_runtime::{Context, Event, Partition, Queue, UserEvent};
 use cl_tests::{context, device, is_oclgrind, require};
 
 fn in_order(context: &Context) -> Queue {
@@ -113,6 +113,34 @@ fn readers_do_not_wait_for_each_other() {
     assert_eq!(free.download(&source).unwrap(), [5; 8]);
     gate.complete().unwrap();
     assert_eq!(free.download(&copy).unwrap(), [5; 8]);
+}
+
+#[test]
+fn memory_that_passes_between_queues_waits_for_no_unrelated_work() {
+    require!(
+        !is_oclgrind(),
+        "a driver that runs one queue while another waits"
+    );
+    let context = context();
+    let (compute, copy) = (in_order(&context), in_order(&context));
+    let mut buffer = copy.zeros::<u8>(8).unwrap();
+    compute.fill(&mut buffer, 1).unwrap();
+
+    // Another library's user event stands for a long kernel, since the runtime cannot see it.
+    let gate = opencl3::event::create_user_event(context.as_raw()).unwrap();
+    let gate = opencl3::event::Event::new(gate);
+    // SAFETY: the event is live, and is completed before anything is dropped.
+    let unrelated = [unsafe { Event::from_raw(gate.get()) }.unwrap()];
+    compute.wait_for(&unrelated).unwrap();
+    let read = copy.download_async(&buffer).unwrap();
+    let start = Instant::now();
+    while !read.is_complete().unwrap() && start.elapsed() < Duration::from_secs(30) {
+        thread::sleep(Duration::from_millis(1));
+    }
+    let overtook = read.is_complete().unwrap();
+    opencl3::event::set_user_event_status(gate.get(), opencl3::event::CL_COMPLETE).unwrap();
+    assert!(overtook);
+    assert_eq!(read.wait().unwrap(), [1; 8]);
 }
 
 #[test]
