@@ -15,7 +15,8 @@ use crate::{Context, Result};
 pub struct UserEvent {
     event: Event,
     context: Context,
-    is_set: bool,
+    /// What it was set to.
+    status: Option<i32>,
 }
 
 impl UserEvent {
@@ -33,7 +34,7 @@ impl UserEvent {
         Ok(Self {
             event: Event::of_host(handle),
             context: context.clone(),
-            is_set: false,
+            status: None,
         })
     }
 
@@ -64,7 +65,7 @@ impl UserEvent {
     fn set(&mut self, status: i32) -> Result<()> {
         // SAFETY: this is a live user event that has not been set.
         unsafe { call!(clSetUserEventStatus(self.event.as_raw(), status)) }?;
-        self.is_set = true;
+        self.status = Some(status);
         Ok(())
     }
 }
@@ -72,13 +73,16 @@ impl UserEvent {
 impl Drop for UserEvent {
     fn drop(&mut self) {
         // `CL_INVALID_OPERATION` means that it was set through its raw handle.
-        if !self.is_set
+        if self.status.is_none()
             && let Err(error) = self.set(sys::CL_COMPLETE)
             && !error.is(sys::CL_INVALID_OPERATION)
         {
             return tracing::warn!(%error, "a user event stays unset, so its context's objects are kept");
         }
-        let failed = self.event.has_ended().is_err();
+        let failed = match self.status {
+            Some(status) => status != sys::CL_COMPLETE,
+            None => self.event.has_ended().is_err(),
+        };
         self.context.raw().user_event_set(failed);
     }
 }
