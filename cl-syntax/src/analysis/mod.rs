@@ -4,8 +4,10 @@
 //! turn those into a [table](crate::table). `arms` repeats this for each way in which a driver may
 //! preprocess the source.
 
+mod aggregate;
 mod arms;
 mod bound;
+mod counter;
 mod emit;
 mod eval;
 mod integer;
@@ -16,6 +18,7 @@ mod obligation;
 mod origin;
 mod program;
 mod repeat;
+mod solve;
 mod state;
 mod term;
 
