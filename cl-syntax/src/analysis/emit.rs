@@ -310,7 +310,8 @@ impl Emitter<'_> {
                 let (image, function) = (self.argument(image), &self.unit[function]);
                 return (
                     format!("call `{function}` on `{image}`, whose format does not suit it"),
-                    "",
+                    "the suffix `f` or `h` is for float and normalised channels, `i` for signed \
+                     integers and `ui` for unsigned ones",
                 );
             }
         };
@@ -384,6 +385,12 @@ impl Emitter<'_> {
             )),
             Goal::Agreed(..) => {
                 plain("have only some work-items of a group reach a barrier, after a branch".into())
+            }
+            // The host chose the sampler or the format, so it can act on the advice.
+            Goal::Never(_, fault @ (Fault::Sampler { .. } | Fault::Format { .. })) => {
+                let (action, fix) = self.fault(fault);
+                let text = format!("{action} {place}; {fix}");
+                (Numbers::None, text, String::new(), "")
             }
             Goal::Never(_, fault) => plain(self.fault(fault).0),
         };

@@ -76,7 +76,7 @@ fn formats_and_samplers_must_suit_the_call() -> Result<()> {
     assert_refused(
         refused,
         ErrorKind::OutOfBounds,
-        &["`read_imagef` on `from`", "format"],
+        &["`read_imagef` on `from`", "format", "`ui` for unsigned"],
     );
 
     let linear = Sampler::builder(context).filter(Filter::Linear).build()?;
@@ -101,6 +101,10 @@ fn formats_and_samplers_must_suit_the_call() -> Result<()> {
     let refused = program
         .probe(&mut out, &from, &unclamped, 0.0)
         .launch(&queue, 1);
-    assert_refused(refused, ErrorKind::OutOfBounds, &["float coordinates"]);
+    assert_refused(
+        refused,
+        ErrorKind::OutOfBounds,
+        &["float coordinates", "use a sampler that clamps"],
+    );
     queue.finish()
 }
