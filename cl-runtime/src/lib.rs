@@ -1,7 +1,76 @@
-//! Typed OpenCL.
-
-// Until the generated code's support module uses the launch engine.
-#![allow(dead_code, unused_imports)]
+//! Typed OpenCL: launchers generated from kernel source, and launches that stay in bounds.
+//!
+//! [`#[kernels]`](kernels) reads unmodified OpenCL C at compile time, and generates a launcher for
+//! each kernel and a Rust type for each struct. A wrong argument is a compile error, and a buffer
+//! that is too short is an [`Error`]. Compiling needs no OpenCL: the driver is loaded at run time.
+//!
+//! ```
+//! use cl_runtime::{Context, ErrorKind, Queue, kernels};
+//!
+//! #[kernels] // or #[kernels(file = "kernels/blas.cl")]
+//! mod blas {
+//!     const SOURCE: &str = r#"
+//!         kernel void saxpy(global float *y, global const float *x, float a, uint n) {
+//!             size_t i = get_global_id(0);
+//!             if (i < n) y[i] += a * x[i];
+//!         }
+//!     "#;
+//! }
+//!
+//! fn main() -> cl_runtime::Result<()> {
+//!     let context = Context::new()?; // the best device; CL_DEVICE picks another
+//!     let queue = Queue::new(&context)?;
+//!     let program = blas::build(&context)?;
+//!
+//!     let x = queue.upload(&[1.0f32; 1000])?;
+//!     let mut y = queue.zeros::<f32>(1000)?;
+//!     program.saxpy(&mut y, &x, 2.0, 1000).launch(&queue, 1000)?;
+//!     assert_eq!(queue.download(&y)?, vec![2.0; 1000]);
+//!
+//!     // One element too many: the kernel is never enqueued.
+//!     let refused = program.saxpy(&mut y, &x, 2.0, 1001).launch(&queue, 1001);
+//!     assert_eq!(refused.unwrap_err().kind(), ErrorKind::OutOfBounds);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! # Where to look
+//!
+//! | For | Start at |
+//! |---|---|
+//! | Kernels, and the items that they generate | [`kernels`], [`BuildOptions`] |
+//! | Choosing a device | [`Context`], [`Device`], [`Platform`] |
+//! | Making buffers and moving data | [`Queue`], [`Buffer`], [`Slice`] |
+//! | A launch's shape and local memory | [`NdRange`], [`Local`], [`KernelLimits`] |
+//! | OpenCL C's types | [`Float4`] and the other vectors, [`f16`](struct@f16), [`Bool`] |
+//! | Images | [`Image2d`] and the other kinds, [`Pixels`], [`ImageFormat`], [`Sampler`] |
+//! | Waiting, and not waiting | [`Event`], [`Transfer`], [`PinnedBuffer`] |
+//! | Other memory | [`Mapped`], [`Svm`], [`Pipe`] |
+//! | Measuring | [`Profiler`], [`Tuner`] |
+//! | Source that is known only at run time | [`Program`], [`Kernel`] |
+//! | Extensions | [`gl`], [`Semaphore`], [`arm`], [`intel`] |
+//!
+//! # What holds everywhere
+//!
+//! - A command takes what it reads by `&` and what it writes by `&mut`. Commands on the same memory
+//!   take effect in program order, across queues and threads.
+//! - Handles are `Send` and `Sync`, and can be dropped while commands still use them.
+//! - Sizes, offsets and pitches count elements or pixels, unless they are said to be bytes.
+//! - Whatever can fail returns an [`Error`] whose message says what to do.
+//! - `as_raw` lends the OpenCL handle, `retain_raw` gives a new reference to it, and `from_raw`
+//!   adopts another library's.
+//!
+//! # Features
+//!
+//! All are off by default. Without them, the only other crates in this API are [`bytemuck`] 1,
+//! `half` 2 and `bitflags` 2.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `ndarray` | Transfers of arrays of any shape and strides |
+//! | `image` | Conversions between the `image` crate's pictures and [`Image2d`] |
+//! | `glam`, `mint` | Conversions to and from the vector types |
+//! | `num-complex` | Conversions to and from [`Float2`] and [`Double2`] |
 
 mod access;
 mod bounds;
@@ -59,7 +128,13 @@ pub use program::{BuildOptions, CompiledProgram, Program, ProgramBuilder, SpecCo
 pub use queue::{DeviceQueue, Queue, QueueBuilder};
 pub use sampler::{Addressing, Filter, Sampler, SamplerBuilder};
 pub use tune::{Measurement, Trial, Tuned, Tuner};
-pub use vector::*;
+pub use vector::{
+    Bool, Char2, Char3, Char4, Char8, Char16, Double2, Double3, Double4, Double8, Double16, Float2,
+    Float3, Float4, Float8, Float16, Half2, Half3, Half4, Half8, Half16, Int2, Int3, Int4, Int8,
+    Int16, Long2, Long3, Long4, Long8, Long16, Short2, Short3, Short4, Short8, Short16, Uchar2,
+    Uchar3, Uchar4, Uchar8, Uchar16, Uint2, Uint3, Uint4, Uint8, Uint16, Ulong2, Ulong3, Ulong4,
+    Ulong8, Ulong16, Ushort2, Ushort3, Ushort4, Ushort8, Ushort16,
+};
 
 /// What the code that [`kernels`] generates calls. It is not public API.
 #[doc(hidden)]
