@@ -156,7 +156,7 @@ impl<T> Pipe<T> {
 
 impl<'a> Arg<'a> {
     /// Either end of a pipe. Whoever launches with it must hold it by `&mut`.
-    pub fn pipe<T>(pipe: &'a Pipe<T>) -> Self {
+    pub(crate) fn pipe<T>(pipe: &'a Pipe<T>) -> Self {
         Self(Value::Object(&pipe.object, Access::Write))
     }
 }

@@ -200,7 +200,7 @@ impl Sampler {
 
 impl<'a> Arg<'a> {
     /// A sampler.
-    pub fn sampler(sampler: &'a Sampler) -> Self {
+    pub(crate) fn sampler(sampler: &'a Sampler) -> Self {
         Self(Value::Object(&sampler.object, Access::Read))
     }
 }
@@ -260,7 +260,7 @@ impl SamplerBuilder {
     }
 
     /// Creates the sampler.
-    pub fn build(self) -> Result<Sampler> {
+    pub fn build(&self) -> Result<Sampler> {
         let Settings {
             normalized,
             addressing,
@@ -302,7 +302,11 @@ impl SamplerBuilder {
         };
         // SAFETY: the new sampler is ours.
         let handle = unsafe { Handle::own(self.context.raw(), Kind::Sampler, raw) };
-        Ok(Sampler::assemble(self.context, handle, self.settings))
+        Ok(Sampler::assemble(
+            self.context.clone(),
+            handle,
+            self.settings.clone(),
+        ))
     }
 
     fn create_with_mipmaps(&self) -> Result<Raw> {

@@ -41,7 +41,7 @@ macro_rules! context_properties {
             /// Whether the context can be terminated (`cl_khr_terminate_context`).
             Terminable(bool),
             $($(#[$doc])* #[doc = concat!("(`", $extension, "`)")] $handle(*mut c_void),)*
-            /// Any other property, as C spells it.
+            /// Any other property, as C spells it. A later version may report it by name.
             Other {
                 /// Its `cl_context_properties` name.
                 key: isize,
@@ -189,7 +189,7 @@ impl ContextBuilder {
     }
 
     /// Creates the context.
-    pub fn build(self) -> Result<Context> {
+    pub fn build(&self) -> Result<Context> {
         let devices = self.choose_devices()?;
         check_devices(&devices)?;
         let mut properties = vec![PLATFORM, devices[0].platform().as_raw() as isize];
@@ -203,9 +203,9 @@ impl ContextBuilder {
         }
         properties.push(0);
 
-        let recorder = Recorder::new(self.profiler, &devices)?;
+        let recorder = Recorder::new(self.profiler.clone(), &devices)?;
         let raws: Vec<_> = devices.iter().map(Device::as_raw).collect();
-        let on_error = self.on_error.map(ErrorCallback::new);
+        let on_error = self.on_error.clone().map(ErrorCallback::new);
         let callback = on_error.as_ref().map(|_| notify as _);
         let key = on_error
             .as_ref()

@@ -73,7 +73,7 @@ macro_rules! open_enum {
         #[non_exhaustive]
         pub enum $name {
             $($(#[$variant_doc])* $variant,)*
-            /// One that has no name here, with its C value.
+            /// One that has no name here, with its C value; a later version may name it.
             Other(u32),
         }
 

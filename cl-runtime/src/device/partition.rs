@@ -10,7 +10,7 @@ use crate::driver::call;
 use crate::error::refuse;
 
 /// How to split a device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Partition<'a> {
     /// As many sub-devices as fit, each with this many compute units.

@@ -27,6 +27,16 @@ pub struct ImageBuilder<I> {
     image: PhantomData<fn() -> I>,
 }
 
+// Not derived, which would ask for `I: Clone`.
+impl<I> Clone for ImageBuilder<I> {
+    fn clone(&self) -> Self {
+        Self {
+            context: self.context.clone(),
+            ..*self
+        }
+    }
+}
+
 impl<I: Image> ImageBuilder<I> {
     pub(super) fn new(context: &Context, format: ImageFormat, size: [usize; 3]) -> Self {
         Self {
@@ -51,19 +61,19 @@ impl<I: Image> ImageBuilder<I> {
     }
 
     /// The image, with every byte zero.
-    pub fn zeros(self) -> Result<I> {
+    pub fn zeros(&self) -> Result<I> {
         // Not a fill, which needs a queue and converts a colour.
         let description = self.describe()?;
         self.build(description, &zeroed_vec(description.bytes())?)
     }
 
     /// The image, with a copy of `pixels`: row after row, as whole pixels, channels or bytes.
-    pub fn upload<T: Pod>(self, pixels: &[T]) -> Result<I> {
+    pub fn upload<T: Pod>(&self, pixels: &[T]) -> Result<I> {
         self.build(self.describe()?, bytemuck::cast_slice(pixels))
     }
 
     /// [`upload`](Self::upload) from rows and slices with gaps between them.
-    pub fn upload_pitched<T: Pod>(self, pixels: &[T], from: Grid) -> Result<I> {
+    pub fn upload_pitched<T: Pod>(&self, pixels: &[T], from: Grid) -> Result<I> {
         let description = self.describe()?;
         let [width, height, depth] = description.size;
         let row_bytes = width * description.pixel_bytes;

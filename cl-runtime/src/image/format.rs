@@ -21,7 +21,8 @@ macro_rules! constants {
         #[non_exhaustive]
         pub enum $name {
             $($(#[$variant_doc])* $variant,)*
-            /// One that has no name here, with its C value. Such an image can only be adopted.
+            /// One that has no name here, with its C value; a later version may name it. Such an image
+            /// can only be adopted.
             Other(u32),
         }
 

@@ -141,12 +141,12 @@ impl<T> MappedImage<'_, T> {
     }
 
     /// The bytes from one row to the next.
-    pub fn row_pitch(&self) -> usize {
+    pub fn row_pitch_bytes(&self) -> usize {
         self.row_pitch
     }
 
     /// The bytes from one slice to the next.
-    pub fn slice_pitch(&self) -> usize {
+    pub fn slice_pitch_bytes(&self) -> usize {
         self.slice_pitch
     }
 

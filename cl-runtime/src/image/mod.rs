@@ -47,6 +47,7 @@ mod sealed {
 
     pub trait Sealed {
         /// `parts` must be of this type's kind. No code outside this module can get any.
+        #[doc(hidden)]
         fn assemble(parts: Parts) -> Self;
     }
 }
@@ -73,12 +74,12 @@ impl Pixels {
 
 impl<'a> Arg<'a> {
     /// A `read_only` image.
-    pub fn image_read(image: &'a impl Image) -> Self {
+    pub(crate) fn image_read(image: &'a impl Image) -> Self {
         Self(Value::Object(image.object(), Access::Read))
     }
 
     /// A `write_only` or `read_write` image. Whoever launches with it must hold it by `&mut`.
-    pub fn image_write(image: &'a impl Image) -> Self {
+    pub(crate) fn image_write(image: &'a impl Image) -> Self {
         Self(Value::Object(image.object(), Access::Write))
     }
 }

@@ -13,7 +13,7 @@ use crate::queue::order::{Access, Touch};
 use crate::{Context, HostAccess, KernelAccess, Result};
 
 /// A box of an image's pixels. Invariant: it lies within the image.
-pub struct Area {
+pub(crate) struct Area {
     pub(crate) storage: Arc<Storage>,
     /// The fourth coordinate is the mip level of some adopted images, and always 0.
     pub(super) origin: [usize; 4],

@@ -21,6 +21,7 @@ use crate::{Buffer, Local, Result, Slice, View, ViewMut};
 pub trait KernelArg: Sealed {}
 
 pub trait Sealed {
+    #[doc(hidden)]
     fn offer(&self) -> Offer<'_>;
 }
 

@@ -48,7 +48,7 @@ impl<T> fmt::Debug for Local<T> {
 
 /// One argument of a launch.
 #[derive(Clone, Copy)]
-pub struct Arg<'a>(pub(crate) Value<'a>);
+pub(crate) struct Arg<'a>(pub(crate) Value<'a>);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Value<'a> {
@@ -104,29 +104,29 @@ impl Object {
 
 impl<'a> Arg<'a> {
     /// An argument that has not been given. A launch refuses it.
-    pub const UNSET: Self = Self(Value::Unset);
+    pub(crate) const UNSET: Self = Self(Value::Unset);
 
     /// A scalar, vector or struct, by value.
     #[inline]
-    pub fn value<T: Pod>(value: &'a T) -> Self {
+    pub(crate) fn value<T: Pod>(value: &'a T) -> Self {
         Self::bytes(bytemuck::bytes_of(value))
     }
 
     /// The bytes of an argument that is passed by value.
     #[inline]
-    pub fn bytes(bytes: &'a [u8]) -> Self {
+    pub(crate) fn bytes(bytes: &'a [u8]) -> Self {
         Self(Value::Bytes(bytes))
     }
 
     /// Memory that the kernel only reads.
     #[inline]
-    pub fn read<T>(slice: &'a Slice<T>) -> Self {
+    pub(crate) fn read<T>(slice: &'a Slice<T>) -> Self {
         Self::memory(slice.region(), Access::Read)
     }
 
     /// Memory that the kernel may write. Whoever launches with it must hold it by `&mut`.
     #[inline]
-    pub fn write<T>(slice: &'a Slice<T>) -> Self {
+    pub(crate) fn write<T>(slice: &'a Slice<T>) -> Self {
         Self::memory(slice.region(), Access::Write)
     }
 
@@ -137,7 +137,7 @@ impl<'a> Arg<'a> {
 
     /// Local memory.
     #[inline]
-    pub fn local<T>(local: Local<T>) -> Self {
+    pub(crate) fn local<T>(local: Local<T>) -> Self {
         Self(Value::Local {
             count: local.count,
             element_size: element_size::<T>(),

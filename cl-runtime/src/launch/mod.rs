@@ -13,7 +13,8 @@ mod validate;
 
 use std::ptr;
 
-pub use arg::{Arg, Local};
+pub(crate) use arg::Arg;
+pub use arg::Local;
 pub(crate) use arg::{Object, Shape, Value};
 pub use entry::KernelLimits;
 pub(crate) use entry::{Entry, Parameter};

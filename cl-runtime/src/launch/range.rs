@@ -65,14 +65,14 @@ impl NdRange {
     message = "`{Self}` is not a size in one to three dimensions",
     label = "expected `n`, `[w, h]` or `[w, h, d]`, all `usize`"
 )]
-pub trait Dimensions: sealed::Dimensions {}
+pub trait Dimensions: IntoNdRange + sealed::Dimensions {}
 
 /// What a launch takes as its range: [`Dimensions`] or an [`NdRange`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a range of work-items",
     label = "expected `n`, `[w, h]` or `[w, h, d]`, all `usize`, or an `NdRange`"
 )]
-pub trait IntoNdRange: sealed::Sealed {
+pub trait IntoNdRange: Copy + std::fmt::Debug + sealed::Sealed {
     /// Converts it.
     fn into_nd_range(self) -> NdRange;
 }
@@ -123,6 +123,7 @@ mod sealed {
     pub trait Sealed {}
 
     pub trait Dimensions {
+        #[doc(hidden)]
         fn sizes(self) -> Sizes;
     }
 

@@ -118,7 +118,7 @@ impl<T: Pod> Svm<T> {
             bytes => {
                 let pointer = allocate(context, kind, bytes, align_of::<T>())?;
                 // SAFETY: the allocation is new, and of this kind and length.
-                unsafe { Self::from_raw(context, kind, pointer, len) }?
+                unsafe { Self::from_address(context, kind, pointer, len) }?
             }
         };
         if !queue.initializes(|| write(queue, &mut svm))? {
@@ -138,7 +138,7 @@ impl<T: Pod> Svm<T> {
     /// `pointer` must be null, which is refused, or an allocation of `context` that kernels may read
     /// and write, of this `kind` and at least `len` initialised elements. It must not be mapped or in
     /// use, and nothing else may free it.
-    pub unsafe fn from_raw(
+    pub unsafe fn from_address(
         context: &Context,
         kind: SvmKind,
         pointer: *mut c_void,
@@ -163,7 +163,8 @@ impl<T: Pod> Svm<T> {
         ptr::with_exposed_provenance_mut(self.address)
     }
 
-    /// The `cl_mem` buffer over it, valid while `self` lives. Null if it is empty.
+    /// The `cl_mem` buffer over it, valid while `self` lives. Null if it is empty. The shared
+    /// pointer is its [`address`](Self::address).
     pub fn as_raw(&self) -> *mut c_void {
         self.buffer.as_raw()
     }

@@ -46,10 +46,10 @@ impl QueueBuilder {
     }
 
     /// Creates the queue.
-    pub fn build(self) -> Result<Queue> {
+    pub fn build(&self) -> Result<Queue> {
         let Self {
             context, device, ..
-        } = &self;
+        } = self;
         let index = context.index_of(device)?;
         let mut properties = 0;
         if self.out_of_order {
@@ -83,6 +83,6 @@ impl QueueBuilder {
             };
             Handle::own(context.raw(), Kind::Queue, raw?)
         };
-        Ok(Queue::assemble(self.context, handle, index, properties))
+        Ok(Queue::assemble(context.clone(), handle, index, properties))
     }
 }

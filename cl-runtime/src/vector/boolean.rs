@@ -1,6 +1,7 @@
 //! The host twin of a `bool` in device memory.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -48,6 +49,12 @@ impl PartialEq for Bool {
 }
 
 impl Eq for Bool {}
+
+impl Hash for Bool {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.get().hash(state);
+    }
+}
 
 impl fmt::Debug for Bool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -5,6 +5,7 @@
 mod boolean;
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::{Index, IndexMut};
 
 use bytemuck::{Pod, Zeroable};
@@ -68,6 +69,15 @@ macro_rules! vector {
 
         vector!(@traits $name, $scalar, $lanes, $lanes);
     };
+    (@integer $($name:ident)+) => {$(
+        impl Eq for $name {}
+
+        impl Hash for $name {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                self.to_array().hash(state);
+            }
+        }
+    )+};
     (@one $pad:ident) => { 1 };
     (@traits $name:ident, $scalar:ty, $lanes:literal, $stored:expr) => {
         const _: () = assert!(size_of::<$name>() == size_of::<[$scalar; $stored]>());
@@ -155,31 +165,25 @@ macro_rules! vector {
 /// Declares the five widths of each scalar. `repr(align)` takes only a literal, hence the sizes.
 macro_rules! vectors {
     ($($c:literal $scalar:ty: $v2:ident $v3:ident $v4:ident $v8:ident $v16:ident
-        [$size2:literal $size4:literal $size8:literal $size16:literal] $($eq:ident)?;)*) => {$(
+        [$size2:literal $size4:literal $size8:literal $size16:literal] $($integer:ident)?;)*) => {$(
         vector!($v2, $c, $scalar, 2, $size2, x y);
         vector!($v3, $c, $scalar, 3, $size4, x y z; padding);
         vector!($v4, $c, $scalar, 4, $size4, x y z w);
         vector!($v8, $c, $scalar, 8, $size8);
         vector!($v16, $c, $scalar, 16, $size16);
-        $(
-            impl $eq for $v2 {}
-            impl $eq for $v3 {}
-            impl $eq for $v4 {}
-            impl $eq for $v8 {}
-            impl $eq for $v16 {}
-        )?
+        $(vector!(@$integer $v2 $v3 $v4 $v8 $v16);)?
     )*};
 }
 
 vectors! {
-    "char"   i8:  Char2   Char3   Char4   Char8   Char16   [2 4 8 16] Eq;
-    "uchar"  u8:  Uchar2  Uchar3  Uchar4  Uchar8  Uchar16  [2 4 8 16] Eq;
-    "short"  i16: Short2  Short3  Short4  Short8  Short16  [4 8 16 32] Eq;
-    "ushort" u16: Ushort2 Ushort3 Ushort4 Ushort8 Ushort16 [4 8 16 32] Eq;
-    "int"    i32: Int2    Int3    Int4    Int8    Int16    [8 16 32 64] Eq;
-    "uint"   u32: Uint2   Uint3   Uint4   Uint8   Uint16   [8 16 32 64] Eq;
-    "long"   i64: Long2   Long3   Long4   Long8   Long16   [16 32 64 128] Eq;
-    "ulong"  u64: Ulong2  Ulong3  Ulong4  Ulong8  Ulong16  [16 32 64 128] Eq;
+    "char"   i8:  Char2   Char3   Char4   Char8   Char16   [2 4 8 16] integer;
+    "uchar"  u8:  Uchar2  Uchar3  Uchar4  Uchar8  Uchar16  [2 4 8 16] integer;
+    "short"  i16: Short2  Short3  Short4  Short8  Short16  [4 8 16 32] integer;
+    "ushort" u16: Ushort2 Ushort3 Ushort4 Ushort8 Ushort16 [4 8 16 32] integer;
+    "int"    i32: Int2    Int3    Int4    Int8    Int16    [8 16 32 64] integer;
+    "uint"   u32: Uint2   Uint3   Uint4   Uint8   Uint16   [8 16 32 64] integer;
+    "long"   i64: Long2   Long3   Long4   Long8   Long16   [16 32 64 128] integer;
+    "ulong"  u64: Ulong2  Ulong3  Ulong4  Ulong8  Ulong16  [16 32 64 128] integer;
     "half"   f16: Half2   Half3   Half4   Half8   Half16   [4 8 16 32];
     "float"  f32: Float2  Float3  Float4  Float8  Float16  [8 16 32 64];
     "double" f64: Double2 Double3 Double4 Double8 Double16 [16 32 64 128];

@@ -173,10 +173,10 @@ fn it_converts_to_and_from_raw_handles() {
         let context = queue.context();
         // SAFETY: the new allocation is given away once, and zeroed before it is read.
         let mut adopted = unsafe {
-            let null = Svm::<u32>::from_raw(context, kind, ptr::null_mut(), 1);
+            let null = Svm::<u32>::from_address(context, kind, ptr::null_mut(), 1);
             assert_refused(null, ErrorKind::InvalidInput, &["null"]);
             let pointer = svm_alloc(context.as_raw(), CL_MEM_READ_WRITE, 1 << 20, 0).unwrap();
-            Svm::<u32>::from_raw(context, SvmKind::Coarse, pointer, 4)?
+            Svm::<u32>::from_address(context, SvmKind::Coarse, pointer, 4)?
         };
         queue.map_zeroed(&mut adopted)?[2] = 6;
         queue.finish()?;

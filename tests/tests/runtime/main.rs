@@ -1,5 +1,6 @@
 //! Devices, contexts, queues, events and buffers.
 
+mod api;
 mod buffers;
 mod contexts;
 mod devices;

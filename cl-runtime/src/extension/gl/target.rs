@@ -48,6 +48,7 @@ pub trait Adopt: Sized {
     /// # Safety
     ///
     /// As for [`Image2d::from_raw`].
+    #[doc(hidden)]
     unsafe fn adopt(raw: Raw) -> Result<Self>;
 }
 
