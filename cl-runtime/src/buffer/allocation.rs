@@ -149,6 +149,14 @@ impl Allocation {
     }
 }
 
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Some(backing) = &self.backing {
+            backing.outlive_commands(&self.usage);
+        }
+    }
+}
+
 /// A range of an allocation. Invariant: it is not empty and lies within the allocation.
 pub(crate) struct Region {
     /// Made when the region is first bound to a kernel, and released before the root.

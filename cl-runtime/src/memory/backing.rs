@@ -1,15 +1,17 @@
 //! Frees the memory beneath a `CL_MEM_USE_HOST_PTR` buffer once the driver has destroyed the buffer.
 //!
 //! The allocation and the driver's destructor callback each hold the memory, and the last one frees
-//! it. An idle buffer is destroyed as it is released, so its memory goes on the thread that drops it.
+//! it. On a CPU, an idle buffer's memory goes at once, on the thread that drops it.
 
 use std::ffi::c_void;
+use std::mem::{self, ManuallyDrop};
 use std::sync::{Arc, Mutex};
 
 use crate::driver::{Raw, RawContext, call};
 use crate::event::worker;
+use crate::queue::order::Usage;
 use crate::sync::{contain, lock};
-use crate::{Context, Result};
+use crate::{Context, DeviceType, ErrorKind, Result};
 
 /// Whatever frees a buffer's memory by being dropped.
 pub(crate) struct Backing {
@@ -51,6 +53,36 @@ impl Backing {
                 backing.cast_mut().cast()
             ))
             .inspect_err(|_| drop(Arc::from_raw(backing)))
+        }
+    }
+
+    /// Keeps the memory until the commands in `usage`, which gets no more, have ended.
+    ///
+    /// The destructor callback should see to that, and does in the CPU drivers. NVIDIA's calls it as
+    /// soon as the buffer is released, even under a running kernel.
+    pub(crate) fn outlive_commands(self: &Arc<Self>, usage: &Usage) {
+        if self
+            .context
+            .devices()
+            .iter()
+            .all(|device| device.device_type() == DeviceType::Cpu)
+        {
+            return;
+        }
+        // Wherever nothing tells when they have ended, the memory is leaked.
+        let Ok(ends) = usage.close() else {
+            return mem::forget(Arc::clone(self));
+        };
+        for end in ends {
+            let kept = ManuallyDrop::new(Arc::clone(self));
+            let _ = end.on_complete(move |outcome| {
+                if outcome
+                    .err()
+                    .is_none_or(|error| error.kind() == ErrorKind::CommandFailed)
+                {
+                    drop(ManuallyDrop::into_inner(kept));
+                }
+            });
         }
     }
 }

@@ -221,7 +221,7 @@ impl Usage {
 
     /// Replaces each queue among the users with a marker, which leaves out its later commands.
     /// Returns the events after which all uses are over.
-    fn close(&self) -> Result<Vec<Event>> {
+    pub(crate) fn close(&self) -> Result<Vec<Event>> {
         let history = &mut *lock(&self.history);
         self.ready.store(0, Ordering::Release);
         let mut ends = Vec::new();

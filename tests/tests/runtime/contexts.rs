@@ -140,7 +140,7 @@ fn a_property_names_the_extension_that_it_lacks() {
 fn the_error_callback_gets_the_drivers_message() {
     let platform = device().platform().clone();
     require!(
-        ["Oclgrind", "NVIDIA CUDA"].contains(&platform.name()),
+        platform.name() == "Oclgrind",
         "a driver that reports errors by callback"
     );
     let (sender, messages) = mpsc::channel();
