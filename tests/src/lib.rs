@@ -6,6 +6,9 @@
 
 pub mod spirv;
 
+#[cfg(all(doctest, feature = "ndarray"))]
+mod manual;
+
 use std::fmt::Debug;
 use std::fs::OpenOptions;
 use std::io::Write;
