@@ -39,7 +39,9 @@ def run(command: list[str]) -> Cost:
     if status != 0:
         sys.exit(f"failed: {' '.join(command)}")
     return Cost(
-        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        time.perf_counter() - start,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / 1024,
     )
 
 
@@ -68,7 +70,9 @@ def write_copies(count: int) -> None:
         renamed = {name: f"{name}_copy{copy}" if copy else name for name in names}
         for name, text in texts.items():
             pieces = re.split(r'("[^"\n]*"|\w+)', text)
-            (folder / name).write_text("".join(renamed.get(piece, piece) for piece in pieces))
+            (folder / name).write_text(
+                "".join(renamed.get(piece, piece) for piece in pieces)
+            )
 
 
 def write_project() -> None:
@@ -82,7 +86,9 @@ def write_project() -> None:
     write_copies(10)
     for name, count in [("once", 1), ("tenfold", 10)]:
         files = ", ".join(f'file = "copy{copy}/basic.cl"' for copy in range(count))
-        source = f"#[cl_runtime::kernels({files})]\npub mod basic {{}}\nfn main() {{}}\n"
+        source = (
+            f"#[cl_runtime::kernels({files})]\npub mod basic {{}}\nfn main() {{}}\n"
+        )
         (PROJECT / f"src/bin/{name}.rs").write_text(source)
 
 
@@ -114,11 +120,15 @@ def main() -> None:
             costs.append(run(command))
         cost = Cost(*(min(column) for column in zip(*costs[1:], strict=True)))
         best.append(cost)
-        print(f"{name:30} {cost.wall:6.3f} s, {cost.cpu:6.3f} s of CPU, {cost.mebibytes:5.0f} MiB")
+        print(
+            f"{name:30} {cost.wall:6.3f} s, {cost.cpu:6.3f} s of CPU, {cost.mebibytes:5.0f} MiB"
+        )
 
     def compare(name: str, cost: Cost, base: Cost) -> None:
         wall, cpu, memory = (own / other for own, other in zip(cost, base, strict=True))
-        print(f"{name:30} {wall:5.1f}x the time, {cpu:5.1f}x the CPU, {memory:4.1f}x the memory")
+        print(
+            f"{name:30} {wall:5.1f}x the time, {cpu:5.1f}x the CPU, {memory:4.1f}x the memory"
+        )
 
     clang, touched, edited, tenfold = best
     compare("touched / clang", touched, clang)

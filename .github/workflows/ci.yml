@@ -27,7 +27,8 @@ jobs:
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           rustup component add clippy rustfmt
-          curl --fail --silent --show-error --location \
-            https://conda.anaconda.org/conda-forge/linux-64/micromamba-2.9.0-0.tar.bz2 |
-            tar -xj -C /usr/local bin/micromamba
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
       - run: .ci/run
