@@ -48,6 +48,15 @@ pub(crate) fn integer(text: &str) -> Option<(i128, Scalar)> {
         .map(|&ty| (value, ty))
 }
 
+/// Whether an integer literal is a `long long`, which some drivers compute with in 128 bits. So is
+/// a decimal one that is too large for `long` and has no `u`.
+pub(crate) fn is_long_long(text: &str) -> bool {
+    let is_signed = !text.starts_with('0') && !text.contains(['u', 'U']);
+    integer(text).is_some_and(|(_, ty)| {
+        text.contains("ll") || text.contains("LL") || (is_signed && ty == Scalar::Ulong)
+    })
+}
+
 fn float(text: &str) -> Option<(f64, Scalar)> {
     let text = text.to_ascii_lowercase();
     let (digits, ty) = match text.as_bytes().last()? {

@@ -81,11 +81,21 @@ impl Typer<'_> {
             return Ok(None);
         };
         self.allow_attributes(&variable.attributes)?;
+        if !matches!(self.unit()[init].kind, ExprKind::Int(..)) && self.has_long_long(id) {
+            return refuse(span, "a constant computed in `long long` is not understood");
+        }
         let value = self.constant(|typer| {
             let expr = typer.initializer(init, ty)?;
             Ok(Typed { expr, ty })
         });
         value.map(Some)
+    }
+
+    /// Whether a variable at program scope is declared with a literal whose width is the driver's.
+    pub(super) fn has_long_long(&self, id: VariableId) -> bool {
+        let (unit, range) = (self.unit(), self.unit()[id].tokens);
+        let mut tokens = unit.tokens[range.start..range.end].iter();
+        tokens.any(|token| crate::literal::is_long_long(&unit[token.text]))
     }
 
     pub(super) fn rvalue(&mut self, id: ExprId) -> Result<Typed> {

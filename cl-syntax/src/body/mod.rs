@@ -17,9 +17,11 @@ mod types;
 
 use std::rc::Rc;
 
+use crate::literal::is_long_long;
 use crate::parse::Parser;
 use crate::{
-    Attribute, Binding, Diagnostic, FunctionId, Punct, Span, Symbol, TokenKind, Type, Unit, kw,
+    Attribute, Binding, Diagnostic, FunctionId, Punct, Span, Symbol, TokenKind, TokenRange, Type,
+    Unit, kw,
 };
 use ir::{Expr, Function, Kind, Shape};
 
@@ -53,6 +55,8 @@ pub(crate) struct Bodies {
     declarations: Vec<Vec<FunctionId>>,
     /// Names that a declaration which the parser skipped may have declared.
     doubtful: Vec<Symbol>,
+    /// See [`long_long_in_a_type`].
+    long_long: Option<Span>,
 }
 
 impl Bodies {
@@ -80,6 +84,7 @@ impl Bodies {
             typed: vec![None; unit.functions.len()],
             declarations,
             doubtful,
+            long_long: long_long_in_a_type(unit),
         }
     }
 
@@ -91,6 +96,9 @@ impl Bodies {
         reached: &mut Vec<FunctionId>,
     ) -> Result<()> {
         reached.push(kernel);
+        if let Some(span) = self.long_long {
+            return refuse(span, "a type computed in `long long` is not understood");
+        }
         let mut next = 0;
         while let Some(&id) = reached.get(next) {
             next += 1;
@@ -118,6 +126,24 @@ impl Bodies {
     fn declarations(&self, name: Symbol) -> &[FunctionId] {
         self.declarations.get(name.index()).map_or(&[], |ids| ids)
     }
+}
+
+/// A literal whose width is the driver's, in an enumerator or an array's length at program scope.
+fn long_long_in_a_type(unit: &Unit) -> Option<Span> {
+    let bodies = unit.functions.iter().filter_map(|function| function.body);
+    let skipped = unit.skipped.iter().map(|skipped| skipped.tokens);
+    let initializers = unit.variables.iter().filter_map(|variable| {
+        let TokenRange { start, end } = variable.tokens;
+        let start = (start..end).find(|&at| unit.tokens[at].is(Punct::Eq))?;
+        Some(TokenRange { start, end })
+    });
+    let mut others = vec![true; unit.tokens.len()];
+    for range in bodies.chain(skipped).chain(initializers) {
+        others[range.start..range.end].fill(false);
+    }
+    let mut tokens = unit.tokens.iter().zip(others);
+    let found = tokens.find(|&(token, is_other)| is_other && is_long_long(&unit[token.text]));
+    found.map(|(token, _)| token.place())
 }
 
 /// An expression that is not an lvalue, with its type in the source.

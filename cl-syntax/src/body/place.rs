@@ -124,6 +124,7 @@ impl Typer<'_> {
         let global = self.unit()[id].clone();
         self.allow_attributes(&global.attributes)?;
         let mut variable = self.variable(global.name, global.ty, global.span, global.init)?;
+        variable.elements = variable.elements.filter(|_| !self.has_long_long(id));
         if variable.space == AddressSpace::Private {
             variable.space = match variable.is_const {
                 true => AddressSpace::Constant,

@@ -269,12 +269,9 @@ impl Parser<'_> {
             _ => literal::number(text),
         };
         match parsed {
-            // Some drivers compute with these in 128 bits.
-            Some((_, Scalar::Long | Scalar::Ulong))
-                if self.in_body && text.to_ascii_lowercase().contains("ll") =>
-            {
+            Some(_) if self.in_body && literal::is_long_long(text) => {
                 Err(Diagnostic::new("`long long` is reserved in OpenCL C")
-                    .at(token, "write one `L`")
+                    .at(token, "end it with `L` or `UL`")
                     .into())
             }
             Some((Number::Int(value), ty)) => Ok(ExprKind::Int(value, ty, token.origin)),
