@@ -10,6 +10,7 @@ mod built;
 mod data;
 mod diagnose;
 mod param;
+mod standalone;
 mod table;
 
 pub use std::fmt::{Debug, Formatter, Result as FmtResult};
@@ -24,4 +25,6 @@ pub use self::data::{
     read_member, write_member, zero,
 };
 pub use self::param::ParamValue;
+pub use self::standalone::Standalone;
 pub use self::table::{KernelTable, LineRun, ModuleTable, ParamTable, VariantTable};
+pub use crate::launch::Arg;

@@ -48,7 +48,7 @@ impl<T> fmt::Debug for Local<T> {
 
 /// One argument of a launch.
 #[derive(Clone, Copy)]
-pub(crate) struct Arg<'a>(pub(crate) Value<'a>);
+pub struct Arg<'a>(pub(crate) Value<'a>);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Value<'a> {
@@ -108,25 +108,25 @@ impl<'a> Arg<'a> {
 
     /// A scalar, vector or struct, by value.
     #[inline]
-    pub(crate) fn value<T: Pod>(value: &'a T) -> Self {
+    pub fn value<T: Pod>(value: &'a T) -> Self {
         Self::bytes(bytemuck::bytes_of(value))
     }
 
     /// The bytes of an argument that is passed by value.
     #[inline]
-    pub(crate) fn bytes(bytes: &'a [u8]) -> Self {
+    pub fn bytes(bytes: &'a [u8]) -> Self {
         Self(Value::Bytes(bytes))
     }
 
     /// Memory that the kernel only reads.
     #[inline]
-    pub(crate) fn read<T>(slice: &'a Slice<T>) -> Self {
+    pub fn read<T>(slice: &'a Slice<T>) -> Self {
         Self::memory(slice.region(), Access::Read)
     }
 
     /// Memory that the kernel may write. Whoever launches with it must hold it by `&mut`.
     #[inline]
-    pub(crate) fn write<T>(slice: &'a Slice<T>) -> Self {
+    pub fn write<T>(slice: &'a Slice<T>) -> Self {
         Self::memory(slice.region(), Access::Write)
     }
 
@@ -137,7 +137,7 @@ impl<'a> Arg<'a> {
 
     /// Local memory.
     #[inline]
-    pub(crate) fn local<T>(local: Local<T>) -> Self {
+    pub fn local<T>(local: Local<T>) -> Self {
         Self(Value::Local {
             count: local.count,
             element_size: element_size::<T>(),

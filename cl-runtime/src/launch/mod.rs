@@ -13,8 +13,7 @@ mod validate;
 
 use std::ptr;
 
-pub(crate) use arg::Arg;
-pub use arg::Local;
+pub use arg::{Arg, Local};
 pub(crate) use arg::{Object, Shape, Value};
 pub use entry::KernelLimits;
 pub(crate) use entry::{Entry, Parameter};
