@@ -2,5 +2,6 @@
 
 #[cfg(darktable)]
 mod darktable;
+mod safe;
 #[cfg(silx)]
 mod silx;
