@@ -91,9 +91,11 @@ fn formats_and_samplers_must_suit_the_call() -> Result<()> {
         .addressing(Addressing::Repeat)
         .build()?;
     for sampler in [&linear, &repeating] {
-        program
-            .probe(&mut out, &from, sampler, 7.5)
-            .launch(&queue, 1)?;
+        for at in [7.5, -1e30, 3e9, f32::INFINITY, f32::NAN] {
+            program
+                .probe(&mut out, &from, sampler, at)
+                .launch(&queue, 1)?;
+        }
     }
     let unclamped = Sampler::builder(context)
         .addressing(Addressing::None)

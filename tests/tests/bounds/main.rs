@@ -2,6 +2,7 @@
 //!
 //! `cl-syntax/tests/analysis` holds many more kernels, which need no driver.
 
+mod allocation;
 mod groups;
 mod idioms;
 mod images;
