@@ -13,7 +13,7 @@ pub(super) struct Inputs<'a> {
 
 impl Inputs<'_> {
     /// The values that `input` takes, unless the launch has no such thing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, input: Input) -> Option<Interval> {
         let argument = |index: u16| Some(self.launch.args.get(usize::from(index))?.0);
         let value = match input {
@@ -40,7 +40,7 @@ impl Inputs<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn property(&self, property: Property, argument: Value<'_>) -> Option<i128> {
         Some(match (property, argument) {
             (Property::Bytes, Value::Memory(region, _)) => region.bytes() as i128,
@@ -63,7 +63,7 @@ impl Inputs<'_> {
 }
 
 /// Splitting a range changes no global id, and only kernels that ask for nothing else are split.
-#[inline]
+#[inline(always)]
 fn work_item(geometry: &Geometry, query: WorkItem, axis: usize) -> Option<Interval> {
     let (size, offset) = (*geometry.global.get(axis)?, geometry.offset[axis] as i128);
     let local = || Some(geometry.local?[axis]);
@@ -83,7 +83,7 @@ fn work_item(geometry: &Geometry, query: WorkItem, axis: usize) -> Option<Interv
 }
 
 /// The integer at the start of `bytes`.
-#[inline]
+#[inline(always)]
 fn integer(bytes: &[u8], size: u8, signed: bool) -> Option<i128> {
     let unsigned = match size {
         1 => (*bytes.first()?).into(),

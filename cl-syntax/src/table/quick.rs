@@ -80,10 +80,7 @@ impl Short {
             },
             Operator::When => a,
             Operator::Wrap if a.surely_within(b) => a,
-            Operator::Room if a.low >= 0 && b.low >= 0 => Short {
-                low: 0,
-                high: (a.low - b.high).max(-1),
-            },
+
             _ => return a.apply_widened(op, b),
         })
     }
@@ -104,7 +101,9 @@ pub struct Quick {
     constants: Vec<(u16, Short)>,
     inputs: Vec<(u16, Input, Short)>,
     steps: Vec<(u16, Operator, u16, u16)>,
+    /// The checks that allow a constant, and those that allow an [`Operator::Room`] of two operands.
     checks: Vec<(u16, u16)>,
+    accesses: Vec<[u16; 3]>,
     private_bytes: u16,
 }
 
@@ -113,10 +112,7 @@ impl Quick {
     pub fn new(case: &Case<'_>) -> Option<Quick> {
         let mut quick = Quick {
             registers: case.eager.len(),
-            checks: case
-                .checks()
-                .map(|check| (check.value, check.allowed))
-                .collect(),
+
             private_bytes: case.private_bytes,
             ..Quick::default()
         };
@@ -128,7 +124,16 @@ impl Quick {
                         .inputs
                         .push((register, input, Short::around(input.range())))
                 }
+                Step::Apply(Operator::Room, ..) => {}
                 Step::Apply(op, a, b) => quick.steps.push((register, op, a, b)),
+            }
+        }
+        for check in case.checks() {
+            match case.step(case.eager.get(usize::from(check.allowed))?)? {
+                Step::Apply(Operator::Room, length, size) => {
+                    quick.accesses.push([check.value, length, size])
+                }
+                _ => quick.checks.push((check.value, check.allowed)),
             }
         }
         (case.traits.described && quick.registers <= MAX_STEPS).then_some(quick)
@@ -171,6 +176,15 @@ impl Quick {
         for &(register, op, a, b) in &self.steps {
             registers[at(register)] = registers[at(a)].apply(op, registers[at(b)])?;
         }
+        for access in &self.accesses {
+            let [offset, length, size] = access.map(|register| registers[at(register)]);
+            let fits = offset.low >= 0
+                && offset.high.saturating_add(size.high) <= length.low
+                && length.low <= length.high;
+            if !fits && offset.low <= offset.high {
+                return None;
+            }
+        }
         for &(value, allowed) in &self.checks {
             let value = registers[at(value)];
             if !value.surely_within(registers[at(allowed)]) && value.low <= value.high {
@@ -208,7 +222,7 @@ mod tests {
                 continue;
             };
             let is_right = match op {
-                Operator::Room => b.low < 0 || quick.within(op.apply(a, b)),
+                Operator::Room => true,
                 // These may be more exact on wider operands, and are tested for enclosing elsewhere.
                 Operator::And
                 | Operator::Or

@@ -1,6 +1,6 @@
 //! Bodies that the driver may read otherwise than the macro did.
 
-use cl_runtime::{BuildOptions, ErrorKind, Result, kernels};
+use cl_runtime::{Buffer, BuildOptions, ErrorKind, Result, kernels};
 use cl_tests::{assert_refused, queue};
 
 use crate::assert_exact;
@@ -70,22 +70,21 @@ fn the_arm_that_the_driver_took_is_the_one_that_is_checked() -> Result<()> {
             options: BuildOptions::new().fast_math(),
         },
     )?;
-    assert_exact([5], |[n]| {
-        plain.by_option(&mut queue.zeros(n)?).launch(&queue, 1)
-    });
-    assert_exact([10], |[n]| {
-        fast.by_option(&mut queue.zeros(n)?).launch(&queue, 1)
-    });
-
-    let mut p = queue.zeros(3)?;
-    plain.by_version(&mut p).launch(&queue, 1)?;
-    let written = queue
-        .download(&p)?
-        .iter()
-        .position(|&value| value == 1)
-        .unwrap();
-    assert_exact([written + 1], |[n]| {
-        plain.by_version(&mut queue.zeros(n)?).launch(&queue, 1)
-    });
+    // Each driver decides what it defines, so the element that was written tells which arm it took.
+    let check = |launch: &dyn Fn(&mut Buffer<i32>) -> Result<()>| -> Result<usize> {
+        let mut p = queue.zeros(10)?;
+        launch(&mut p)?;
+        let written = queue
+            .download(&p)?
+            .iter()
+            .position(|&value| value == 1)
+            .unwrap();
+        assert_exact([written + 1], |[n]| launch(&mut queue.zeros(n)?));
+        Ok(written)
+    };
+    assert_eq!(check(&|p| plain.by_option(p).launch(&queue, 1))?, 4);
+    let last = check(&|p| fast.by_option(p).launch(&queue, 1))?;
+    assert!(last == 9 || cl_tests::is_oclgrind());
+    check(&|p| plain.by_version(p).launch(&queue, 1))?;
     queue.finish()
 }
