@@ -8,6 +8,9 @@ use crate::{
     TypeKind, UnaryOp, VariableId,
 };
 
+/// The largest record outside a variable. Only variables count towards the limit on private memory.
+const TEMPORARY_BYTES: u64 = 4096;
+
 /// An lvalue with its type in the source.
 pub(super) struct Located {
     pub place: Place,
@@ -40,7 +43,18 @@ impl Typer<'_> {
             }
             ExprKind::Index(base, index) => return self.index(base, index, span),
             ExprKind::Member(base, name) => return self.member(base, name, span),
-            _ => return self.rvalue(id).map(Operand::Value),
+            _ => {
+                let value = self.rvalue(id)?;
+                let is_temporary = value.expr.shape == Shape::Record
+                    && !matches!(value.expr.kind, Kind::Assign(..));
+                if is_temporary && self.fixed_size(value.ty, span)? > TEMPORARY_BYTES {
+                    return refuse(
+                        span,
+                        format!("this temporary takes over {TEMPORARY_BYTES} bytes"),
+                    );
+                }
+                return Ok(Operand::Value(value));
+            }
         };
         Ok(Operand::Place(located))
     }
