@@ -49,7 +49,8 @@ impl Input {
         let (outer, inner): (Vec<_>, Vec<_>) = attrs
             .iter()
             .partition(|attribute| matches!(attribute.style, AttrStyle::Outer));
-        // The macro has used the strings, but rustc's `dead_code` lint cannot know that.
+        // The macro has used the strings, but rustc's `dead_code` lint cannot know that. To
+        // older compilers, a use in `const _` alone does not count.
         let strings = self.strings().filter(|string| !string.is_conditional());
         let strings = strings.map(|string| string.name);
         let mut tokens = quote!(#(#outer)* #vis #mod_token #ident);
@@ -58,7 +59,7 @@ impl Input {
                 tokens.extend(quote! {
                     #(#inner)*
                     #(#items)*
-                    #(const _: &::core::primitive::str = #strings;)*
+                    #(const _: () = { #[used] static __LENGTH: ::core::primitive::usize = #strings.len(); };)*
                     #generated
                 });
             });

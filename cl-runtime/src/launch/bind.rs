@@ -24,7 +24,7 @@ impl Bound {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Identity {
     Word(u32),
-    DoubleWord(u64),
+
     Allocation(u64),
 }
 
@@ -32,10 +32,8 @@ impl Identity {
     #[inline]
     fn of(value: Value<'_>) -> Option<Self> {
         match value {
-            Value::Bytes(bytes) => match bytes.try_into() {
-                Ok(word) => Some(Self::Word(u32::from_ne_bytes(word))),
-                Err(_) => Some(Self::DoubleWord(u64::from_ne_bytes(bytes.try_into().ok()?))),
-            },
+            // Eight bytes could be the handle of an on-device queue.
+            Value::Bytes(bytes) => Some(Self::Word(u32::from_ne_bytes(bytes.try_into().ok()?))),
             Value::Memory(region, _) if region.offset() == 0 && !region.is_shared() => {
                 Some(Self::Allocation(region.root().serial()))
             }
