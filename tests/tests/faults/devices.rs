@@ -216,7 +216,7 @@ fn the_drivers_error_messages_reach_the_callback() {
         notify(std::ptr::null());
         notify(c"bad \xff luck".as_ptr());
         assert_eq!(receiver.recv().unwrap(), "bad \u{fffd} luck");
-        drop(context);
+        drop((context, builder));
         notify(c"too late".as_ptr());
         assert!(receiver.recv().is_err());
     });
