@@ -172,3 +172,5 @@ kernel void barrier_after_a_short_circuit(ARGS) { if (ID & 1 && wait()) PROBE(0)
 kernel void barrier_after_a_fall_through(ARGS) { int x = 0; switch (ID) { case 0: x++; case 1: x++; } if (x) BARRIER; }
 
 kernel void counter_after_a_break(ARGS) { int i = n; for (; i >= 3; i -= 3) if (ID == 0) break; PROBE(i); }
+
+kernel void counter_after_its_last_step(ARGS) { int i = 0; while (i < (int)n) i += 3; PROBE(i); }
