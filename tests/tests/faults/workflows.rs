@@ -231,8 +231,16 @@ fn staged_transfers() {
     });
 }
 
+/// On other devices, a call that fails while host or shared memory is dropped leaks it on purpose.
+fn is_cpu(device: &Device) -> bool {
+    device.device_type() == cl_runtime::DeviceType::Cpu
+}
+
 #[test]
 fn host_memory() {
+    if lacks("a CPU", is_cpu) {
+        return;
+    }
     on_a_queue(&[], |queue| {
         let mut buffer =
             Buffer::builder(queue.context()).in_host_memory(AlignedBox::from_slice(&[1, 2])?)?;
@@ -244,7 +252,9 @@ fn host_memory() {
 
 #[test]
 fn shared_virtual_memory() {
-    if lacks("SVM", |device| !device.svm_capabilities().is_empty()) {
+    if lacks("SVM on a CPU", |device| {
+        is_cpu(device) && !device.svm_capabilities().is_empty()
+    }) {
         return;
     }
     // An allocation is tried again with the driver's own alignment.
