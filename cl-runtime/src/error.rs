@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::driver::Status;
+use crate::fault::Fault;
 
 /// The result of anything that can fail in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -18,6 +19,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     status: Option<Status>,
+    fault: Option<Fault>,
 }
 
 /// The class of an [`Error`], for programs that react to one.
@@ -40,7 +42,7 @@ pub enum ErrorKind {
     InvalidRange,
     /// A kernel argument is missing, of the wrong type, or cannot be bound.
     InvalidArgument,
-    /// A launch could touch memory outside its arguments, or an index is outside a buffer.
+    /// A launch faulted or would have (see [`Error::fault`]), or an index is outside a buffer.
     OutOfBounds,
     /// Objects of different contexts were used together.
     WrongContext,
@@ -69,6 +71,7 @@ impl Error {
             kind,
             message: message.into(),
             status: None,
+            fault: None,
         }))
     }
 
@@ -110,6 +113,20 @@ impl Error {
     /// The driver's error code, if the driver reported this error.
     pub fn status(&self) -> Option<Status> {
         self.0.status
+    }
+
+    /// Where a kernel went wrong, if this error is a launch's fault or refuses one that would fault.
+    pub fn fault(&self) -> Option<&Fault> {
+        self.0.fault.as_ref()
+    }
+}
+
+impl From<Fault> for Error {
+    #[cold]
+    fn from(fault: Fault) -> Self {
+        let mut error = Self::new(ErrorKind::OutOfBounds, fault.to_string());
+        error.0.fault = Some(fault);
+        error
     }
 }
 

@@ -82,6 +82,7 @@ mod driver;
 mod error;
 mod event;
 mod extension;
+mod fault;
 mod generated;
 mod image;
 mod interop;
@@ -114,6 +115,7 @@ pub use driver::Status;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, EventStatus, Timestamps, UserEvent};
 pub use extension::{Semaphore, arm, gl, intel};
+pub use fault::Fault;
 pub use image::{
     ChannelOrder, ChannelType, Color, Image, Image1d, Image1dArray, Image1dBuffer, Image2d,
     Image2dArray, Image3d, ImageBuilder, ImageFormat, ImageKind, ImageView, ImageViewMut,

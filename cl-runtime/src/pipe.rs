@@ -14,6 +14,7 @@ use crate::driver::{Handle, Kind, create, non_null};
 use crate::error::refuse;
 use crate::kernel::argument::{Offer, kernel_arg};
 use crate::launch::{Arg, Object, Shape, Value};
+use crate::memory::Span;
 use crate::pool::reclaiming;
 use crate::queue::order::{Access, Usage};
 use crate::{Context, Result};
@@ -81,6 +82,12 @@ impl<T: Pod> Pipe<T> {
         Ok(Self::assemble(context.clone(), handle, capacity))
     }
 
+    /// Accepts its packets as they are, although a launch that had it has faulted: see
+    /// [`Slice::clear_fault`](crate::Slice::clear_fault).
+    pub fn clear_fault(&mut self) {
+        self.object.usage.poison().clear(self.object.extent);
+    }
+
     /// Wraps a `cl_mem` pipe whose packets have the size of `T`. The caller keeps its own reference.
     ///
     /// # Safety
@@ -124,6 +131,7 @@ impl<T: Pod> Pipe<T> {
                 usage,
                 shared: false,
                 shape: Shape::Pipe,
+                extent: Span::run(0, 1),
             },
             capacity,
             context,

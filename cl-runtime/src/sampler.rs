@@ -12,6 +12,7 @@ use crate::driver::{Handle, Kind, Raw, create, non_null};
 use crate::error::refuse;
 use crate::kernel::argument::{Offer, kernel_arg};
 use crate::launch::{Arg, Object, Shape, Value};
+use crate::memory::Span;
 use crate::queue::order::{Access, Usage};
 use crate::{Context, Result, Version};
 
@@ -143,6 +144,7 @@ impl Sampler {
         let object = Object {
             handle,
             usage: Arc::new(Usage::new(context.domain())),
+            extent: Span::run(0, 1),
             shared: false,
             shape: Shape::Sampler {
                 normalized: settings.normalized,

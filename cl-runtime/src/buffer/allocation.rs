@@ -10,9 +10,9 @@ use opencl_sys as sys;
 use crate::access::Permissions;
 use crate::driver::{Handle, Kind, Raw, create};
 use crate::error::refuse;
-use crate::memory::Backing;
+use crate::memory::{Backing, Span};
 use crate::pool::reclaiming;
-use crate::queue::order::{Access, Role, Touch, Usage};
+use crate::queue::order::{Access, Touch, Usage};
 use crate::{Context, Result};
 
 /// A buffer object of at least one byte, with the record of who uses it.
@@ -230,13 +230,13 @@ impl Region {
     }
 
     #[inline]
+    pub(crate) fn extent(&self) -> Span {
+        Span::run(self.offset, self.bytes)
+    }
+
+    #[inline]
     pub(crate) fn touch(&self, access: Access) -> Touch<'_> {
-        Touch {
-            usage: &self.root.usage,
-            access,
-            role: Role::Plain,
-            shared: self.shared,
-        }
+        Touch::new(&self.root.usage, access, self.shared, self.extent())
     }
 
     /// [`touch`](Self::touch) for a command that reads or writes it for the host.

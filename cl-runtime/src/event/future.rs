@@ -2,17 +2,25 @@
 
 use std::mem;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use super::{Event, watcher};
-use crate::Result;
 use crate::sync::{contain, lock};
+use crate::{ErrorKind, Result};
 
 impl Future for Event {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Result<()>> {
-        if self.is_complete()? {
+        if self.poll_for_end()? {
+            while let Some(mut read) = self.unread_records()? {
+                // If the read has failed, the verdict says so.
+                if let Err(error) = ready!(Pin::new(&mut read).poll(task))
+                    && error.kind() != ErrorKind::CommandFailed
+                {
+                    return Poll::Ready(Err(error));
+                }
+            }
             // Seeing the status does not synchronise memory; waiting does, and returns at once.
             return Poll::Ready(self.wait());
         }

@@ -17,10 +17,14 @@ pub use user::UserEvent;
 
 use crate::driver::info::{Ask, Query, query};
 use crate::driver::{Handle, Kind, Raw, call, non_null};
+use crate::fault::suspects::Suspects;
 use crate::queue::Lane;
 use crate::{Context, Error, ErrorKind, Result, Status};
 
 /// The progress of a command. Wait for it, `.await` it on any executor, or have it call back.
+///
+/// Each of those returns the [fault](crate::Fault) of a launch that the event covers: its own, one
+/// that poisoned what the command reads, or for a [marker](crate::Queue::marker) any before it.
 ///
 /// Clones are the same event. Dropping one does not stop the command.
 #[derive(Clone)]
@@ -31,6 +35,8 @@ struct Inner {
     source: Source,
     /// The first part of a command that was enqueued in several. `handle` is the last.
     first: OnceLock<Event>,
+    /// The guarded launches that it covers, if there are any.
+    suspects: OnceLock<Suspects>,
     /// The tasks that await it. While there are any, the watcher knows.
     wakers: Mutex<Vec<Waker>>,
 }
@@ -86,6 +92,7 @@ impl Event {
             handle,
             source,
             first: OnceLock::new(),
+            suspects: OnceLock::new(),
             wakers: Mutex::default(),
         }))
     }
@@ -102,6 +109,17 @@ impl Event {
     /// Makes it stand for all from the start of `first` on.
     pub(crate) fn begin_with(&self, first: Self) {
         let _ = self.0.first.set(first);
+    }
+
+    /// Makes a new event return the faults of `suspects`.
+    pub(crate) fn depend_on(&self, suspects: Suspects) {
+        if !suspects.is_empty() {
+            let _ = self.0.suspects.set(suspects);
+        }
+    }
+
+    pub(crate) fn suspects(&self) -> Option<&Suspects> {
+        self.0.suspects.get()
     }
 
     /// An event of no queue, such as one made from another API's fence.
@@ -152,7 +170,8 @@ impl Event {
         self.0.handle.context().raw()
     }
 
-    /// How far the command has come. A command may stay queued until its queue is flushed.
+    /// How far the command has come. A command may stay queued until its queue is flushed. A launch
+    /// that faults is complete all the same.
     pub fn status(&self) -> Result<EventStatus> {
         Ok(match (self.own_status()?, self.0.first.get()) {
             (EventStatus::Queued | EventStatus::Submitted, Some(first)) => match first.status()? {
@@ -175,9 +194,28 @@ impl Event {
         )
     }
 
-    /// Whether the command is done, or the error that it ended with. It flushes the command's
-    /// queue, so asking again and again ends.
+    /// Whether the command is done, or the error or fault that it ended with. It flushes the
+    /// command's queue, so asking again and again ends.
     pub fn is_complete(&self) -> Result<bool> {
+        if !self.poll_for_end()? || self.unread_records()?.is_some() {
+            return Ok(false);
+        }
+        self.verdict().map(|()| true)
+    }
+
+    /// A read, sent on its way, that must end before the event's faults are known.
+    fn unread_records(&self) -> Result<Option<Self>> {
+        let read = self.suspects().map_or(Ok(None), Suspects::poll)?;
+        read.iter().try_for_each(Self::flush)?;
+        Ok(read)
+    }
+
+    fn verdict(&self) -> Result<()> {
+        self.suspects().map_or(Ok(()), Suspects::verdict)
+    }
+
+    /// [`is_complete`](Self::is_complete) for the runtime's own use: a fault is no error.
+    pub(crate) fn poll_for_end(&self) -> Result<bool> {
         if self.has_ended()? {
             return Ok(true);
         }
@@ -207,6 +245,12 @@ impl Event {
 
     /// Blocks until the command is done.
     pub fn wait(&self) -> Result<()> {
+        self.wait_for_end()?;
+        self.verdict()
+    }
+
+    /// [`wait`](Self::wait) for the runtime's own use: a fault is no error.
+    pub(crate) fn wait_for_end(&self) -> Result<()> {
         // SAFETY: the list is one live event.
         let waited = unsafe { call!(clWaitForEvents(1, &self.as_raw())) };
         // The status says why a command failed, and some drivers say that it did nowhere else.
@@ -223,7 +267,13 @@ impl Event {
     /// Waits for the command and gives its times. Its queue must be
     /// [profiling](crate::QueueBuilder::profiling).
     pub fn timestamps(&self) -> Result<Timestamps> {
-        self.wait()?;
+        let times = self.times()?;
+        self.verdict().map(|()| times)
+    }
+
+    /// [`timestamps`](Self::timestamps) for the runtime's own use: a fault is no error.
+    pub(crate) fn times(&self) -> Result<Timestamps> {
+        self.wait_for_end()?;
         let first = self.0.first.get().unwrap_or(self);
         let time = |event: &Self, key| {
             // SAFETY: the event is live.
@@ -250,8 +300,16 @@ impl Event {
     /// Callbacks run one after another on a thread of this crate, never inside the driver, so one
     /// may use OpenCL freely. A panic in one ends only that callback. One that blocks delays the rest.
     pub fn on_complete(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        let event = self.clone();
+        self.on_end(move |outcome| callback(outcome.and_then(|()| event.verdict())))
+    }
+
+    /// [`on_complete`](Self::on_complete) for the runtime's own use: a fault is no error.
+    pub(crate) fn on_end(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
         self.flush()?;
-        watcher::watch(self, |event| worker::run(move || callback(event.wait())))
+        watcher::watch(self, |event| {
+            worker::run(move || callback(event.wait_for_end()))
+        })
     }
 
     pub(crate) fn flush(&self) -> Result<()> {

@@ -15,6 +15,7 @@ use crate::access::Permissions;
 use crate::buffer::{Allocation, element_size};
 use crate::driver::extension::{self, create_with};
 use crate::driver::{Handle, Kind};
+use crate::fault::flow::Flow;
 use crate::kernel::argument::{Offer, kernel_arg};
 use crate::launch::Arg;
 use crate::memory::{Backing, Loan};
@@ -62,7 +63,7 @@ impl<T: Pod + Send> HostMemory<T> {
         };
         let done = queue.submit_with_event(
             Activity::other("host access"),
-            [region.touch(Access::Write)],
+            [region.touch(Access::Write).with_flow(Flow::In)],
             |command| {
                 // SAFETY: the queue is live.
                 unsafe { enqueue!(command, clEnqueueMarkerWithWaitList(queue.as_raw())) }

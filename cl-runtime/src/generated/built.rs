@@ -189,7 +189,7 @@ impl BuiltKernel {
                 sys::CL_INVALID_KERNEL_DEFINITION,
             ];
             match Entry::new(program, name, parameters) {
-                Err(error) if absent.iter().any(|&code| error.is(code)) => Ok(None),
+                Err(error) if absent.iter().any(|&code| error.is(code)) => Result::<_>::Ok(None),
                 created => Ok(Some(created?.remembering_arguments())),
             }
         };

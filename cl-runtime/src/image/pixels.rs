@@ -9,6 +9,7 @@ use super::storage::{Description, Storage};
 use super::{ImageFormat, ImageKind};
 use crate::buffer::Region;
 use crate::error::refuse;
+use crate::memory::Span;
 use crate::queue::order::{Access, Touch};
 use crate::{Context, HostAccess, KernelAccess, Result};
 
@@ -73,8 +74,23 @@ impl Area {
         self.size.iter().product::<usize>() * self.storage.description.pixel_bytes
     }
 
+    /// Where it lies in the image's memory. It must not be empty.
+    pub(crate) fn extent(&self) -> Span {
+        let (whole, pixel) = (
+            self.storage.object.extent,
+            self.storage.description.pixel_bytes,
+        );
+        let ([x, y, z, _], [width, height, depth]) = (self.origin, self.size);
+        Span {
+            offset: x * pixel + y * whole.row_pitch + z * whole.slice_pitch,
+            size: [width * pixel, height, depth],
+            row_pitch: whole.row_pitch,
+            slice_pitch: if depth > 1 { whole.slice_pitch } else { 0 },
+        }
+    }
+
     pub(super) fn touch(&self, access: Access) -> Touch<'_> {
-        self.storage.object.touch(access)
+        self.storage.object.touch(access).with_extent(self.extent())
     }
 }
 

@@ -12,6 +12,7 @@ use crate::driver::info::query;
 use crate::driver::{Handle, Kind, Raw, create, non_null};
 use crate::error::refuse;
 use crate::launch::{Object, Shape};
+use crate::memory::Span;
 use crate::pool::reclaiming;
 use crate::queue::order::Usage;
 use crate::{Context, KernelAccess, Result};
@@ -107,7 +108,7 @@ impl Storage {
         // SAFETY: `pixels` is as long as the image. The driver only reads it, before it returns.
         let handle = unsafe { create_image(context, description, flags, &raw, pixels.as_ptr()) }?;
         let usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
-        Self::new(context, handle, description, usage, None).confirmed()
+        Self::new(context, handle, description, usage, None, 0).confirmed()
     }
 
     /// An image of the memory of `buffer`, with rows `row_pitch` bytes apart, or 0 for no gaps.
@@ -136,6 +137,7 @@ impl Storage {
             description,
             usage,
             Some(Arc::clone(buffer)),
+            row_pitch,
         )
         .confirmed()
     }
@@ -183,17 +185,29 @@ impl Storage {
                 description.checked()?,
                 usage,
                 buffer,
+                0,
             ))
         }
     }
 
+    /// `row_pitch` is 0 for no gaps.
     fn new(
         context: &Context,
         handle: Handle,
         description: Description,
         usage: Arc<Usage>,
         buffer: Option<Arc<Allocation>>,
+        row_pitch: usize,
     ) -> Self {
+        let [width, height, depth] = description.size;
+        let row = width * description.pixel_bytes;
+        let row_pitch = row_pitch.max(row);
+        let extent = Span {
+            offset: 0,
+            size: [row, height, depth],
+            row_pitch,
+            slice_pitch: if depth > 1 { row_pitch * height } else { 0 },
+        };
         let shape = Shape::Image {
             size: description.size,
             channel_order: description.format.order().code(),
@@ -205,6 +219,7 @@ impl Storage {
                 usage,
                 shared: false,
                 shape,
+                extent,
             },
             description,
             context: context.clone(),

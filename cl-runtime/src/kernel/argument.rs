@@ -143,6 +143,7 @@ fn share(object: &Object) -> Result<Object> {
         usage: Arc::clone(&object.usage),
         shared: object.shared,
         shape: object.shape,
+        extent: object.extent,
     })
 }
 

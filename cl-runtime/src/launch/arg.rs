@@ -9,7 +9,8 @@ use bytemuck::Pod;
 use crate::Slice;
 use crate::buffer::{Region, element_size};
 use crate::driver::Handle;
-use crate::queue::order::{Access, Role, Touch, Usage};
+use crate::memory::Span;
+use crate::queue::order::{Access, Touch, Usage};
 
 /// The argument for a `local T*` parameter: room for some elements in each group's local memory.
 pub struct Local<T> {
@@ -72,6 +73,8 @@ pub(crate) struct Object {
     /// See [`Touch::shared`].
     pub(crate) shared: bool,
     pub(crate) shape: Shape,
+    /// Where its contents lie in the memory of `usage`. One byte stands for what has no layout.
+    pub(crate) extent: Span,
 }
 
 /// What a launch may need to know of an [`Object`]. Formats and modes are OpenCL's constants.
@@ -93,12 +96,7 @@ pub(crate) enum Shape {
 
 impl Object {
     pub(crate) fn touch(&self, access: Access) -> Touch<'_> {
-        Touch {
-            usage: &self.usage,
-            access,
-            role: Role::Plain,
-            shared: self.shared,
-        }
+        Touch::new(&self.usage, access, self.shared, self.extent)
     }
 }
 

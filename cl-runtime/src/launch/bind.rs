@@ -9,6 +9,7 @@ use super::{Launch, Value};
 use crate::Result;
 use crate::buffer::Region;
 use crate::driver::{Raw, call};
+use crate::fault::Slot;
 
 /// What the driver holds for each parameter of a kernel. Empty if that cannot be known.
 #[derive(Default)]
@@ -16,7 +17,8 @@ pub(super) struct Bound(Box<[Option<Identity>]>);
 
 impl Bound {
     pub(super) fn new(parameters: usize) -> Self {
-        Self(vec![None; parameters].into())
+        // One more for the ring of a kernel with guards.
+        Self(vec![None; parameters + 1].into())
     }
 }
 
@@ -62,6 +64,33 @@ impl Launch<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Tells a kernel with guards where to record its fault.
+    ///
+    /// # Safety
+    ///
+    /// `bound` must be the entry's, whose kernel must take a ring and a slot after the arguments.
+    #[inline]
+    pub(super) unsafe fn bind_slot(&self, bound: &mut Bound, slot: Slot) -> Result<()> {
+        let (index, untracked) = (self.args.len(), &mut None);
+        let (held, identity) = (
+            bound.0.get_mut(index).unwrap_or(untracked),
+            Some(Identity::Allocation(slot.serial)),
+        );
+        // SAFETY: holding `bound` is holding the entry's lock. The ring is a live buffer, and the
+        // caller vouches for the parameters.
+        unsafe {
+            if *held != identity {
+                *held = None;
+                self.set(
+                    index,
+                    Value::Bytes(&slot.ring.expose_provenance().to_ne_bytes()),
+                )?;
+                *held = identity;
+            }
+            self.set(index + 1, Value::Bytes(&slot.index.to_ne_bytes()))
+        }
     }
 
     /// The longest argument that starts where `region` does. All of those get its handle: OpenCL

@@ -12,6 +12,7 @@ mod split;
 mod validate;
 
 use std::ptr;
+use std::sync::Arc;
 
 pub use arg::{Arg, Local};
 pub(crate) use arg::{Object, Shape, Value};
@@ -23,8 +24,10 @@ pub use range::{Dimensions, IntoNdRange, NdRange};
 use split::Splitter;
 
 use crate::error::refuse;
+use crate::fault::{Explain, Slot};
 use crate::pool::reclaim_after;
 use crate::profile::Activity;
+use crate::queue::order::Touch;
 use crate::queue::series::Series;
 use crate::queue::submit::{Command, Completion, enqueue};
 use crate::sync::lock;
@@ -38,6 +41,9 @@ pub(crate) struct Launch<'a> {
     pub(crate) args: &'a [Arg<'a>],
     pub(crate) limits: &'a KernelLimits,
     pub(crate) geometry: Geometry,
+    /// If it is set, the kernel takes `global uint *ring, uint slot` after `args`, and records its
+    /// first fault there.
+    pub(crate) guards: Option<&'a Arc<dyn Explain>>,
 }
 
 impl Entry {
@@ -64,6 +70,7 @@ impl Entry {
             args,
             limits,
             geometry,
+            guards: None,
         };
         launch.validate()?;
         Ok(launch)
@@ -94,11 +101,12 @@ impl Launch<'_> {
     ///
     /// Each argument must have its parameter's type, and what is passed for writing must be
     /// borrowed exclusively. The kernel must stay within its arguments and write only those.
+    /// With [`guards`](Self::guards), it may also use the one record that it is given.
     #[inline]
     pub(crate) unsafe fn enqueue(&self, completion: Completion) -> Result<Option<Event>> {
         if self.geometry.is_empty() {
             return (completion == Completion::Event)
-                .then(|| self.queue.marker())
+                .then(|| self.queue.bare_marker())
                 .transpose();
         }
         let mut started = false;
@@ -120,12 +128,20 @@ impl Launch<'_> {
     #[inline]
     unsafe fn submit(&self, completion: Completion, started: &mut bool) -> Result<Option<Event>> {
         let splitter = self.splitter();
-        let touches = self.args.iter().filter_map(Arg::touch);
+        let touches = self
+            .args
+            .iter()
+            .filter_map(Arg::touch)
+            .map(Touch::by_kernel);
         let mut all_pieces = Ok(());
-        let enqueue = |command| {
+        let mut enqueue = |command, slot: Option<Slot>| {
             let mut bound = lock(&self.entry.arguments);
             // SAFETY: the caller vouches for the arguments.
             unsafe { self.bind(&mut bound) }?;
+            if let Some(slot) = slot {
+                // SAFETY: there is a slot only for a kernel with guards.
+                unsafe { self.bind_slot(&mut bound, slot) }?;
+            }
             // SAFETY: the lock is held, the caller vouches for the kernel over the whole range, and
             // one that may be split does the same in each work-item however it is grouped.
             let run = |piece: &Geometry, command| unsafe { self.run(piece, command) };
@@ -149,7 +165,18 @@ impl Launch<'_> {
             }
         };
         let activity = Activity::kernel(&self.entry.name);
-        let event = self.queue.submit(activity, touches, completion, enqueue)?;
+        let event = match self.guards {
+            None => (self.queue).submit(activity, touches, completion, |command| {
+                enqueue(command, None)
+            }),
+            Some(guards) => self.queue.submit_guarded(
+                activity,
+                touches,
+                completion,
+                (guards, self.geometry.dimensions),
+                |command, slot| enqueue(command, Some(slot)),
+            ),
+        }?;
         all_pieces.map(|()| event)
     }
 

@@ -146,7 +146,7 @@ impl Queue {
     /// A transfer of no elements.
     pub(crate) fn lend_nothing<H: Send + 'static>(&self, loan: Loan<H>) -> Result<Transfer<H>> {
         Ok(Transfer {
-            event: self.marker()?,
+            event: self.bare_marker()?,
             loan: Some(ManuallyDrop::new(loan)),
         })
     }
@@ -198,7 +198,7 @@ impl<H: Send + 'static> Drop for Transfer<H> {
         }
         let event = self.event.clone();
         // A callback that is never called leaks the loan.
-        let watched = self.event.on_complete(move |outcome| {
+        let watched = self.event.on_end(move |outcome| {
             if outcome.is_ok() || has_ended(&event) {
                 drop(ManuallyDrop::into_inner(loan));
             }
@@ -213,7 +213,7 @@ impl<H: Send + 'static> Drop for Transfer<H> {
 fn has_ended(event: &Event) -> bool {
     match event.status() {
         // Seeing the status does not synchronise memory; waiting does.
-        Ok(EventStatus::Complete) => event.wait().is_ok(),
+        Ok(EventStatus::Complete) => event.wait_for_end().is_ok(),
         Ok(EventStatus::Failed(_)) => true,
         _ => false,
     }

@@ -75,7 +75,7 @@ impl Backing {
         };
         for end in ends {
             let kept = ManuallyDrop::new(Arc::clone(self));
-            let _ = end.on_complete(move |outcome| {
+            let _ = end.on_end(move |outcome| {
                 if outcome
                     .err()
                     .is_none_or(|error| error.kind() == ErrorKind::CommandFailed)

@@ -136,6 +136,30 @@ pub(crate) struct Span {
 }
 
 impl Span {
+    /// One row of `bytes`, which must not be 0.
+    #[inline]
+    pub(crate) const fn run(offset: usize, bytes: usize) -> Self {
+        Self {
+            offset,
+            size: [bytes, 1, 1],
+            row_pitch: bytes,
+            slice_pitch: 0,
+        }
+    }
+
+    /// Its bytes in rising order: all at once if there are no gaps, and otherwise row by row.
+    pub(crate) fn ranges(self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let [width, rows, slices] = self.size;
+        let is_dense = (rows == 1 || self.row_pitch == width)
+            && (slices == 1 || self.slice_pitch == width * rows);
+        let span = if is_dense {
+            Self::run(self.offset, width * rows * slices)
+        } else {
+            self
+        };
+        span.rows().map(move |start| start..start + span.size[0])
+    }
+
     /// The offset as OpenCL takes it: in bytes, rows and slices.
     pub(super) fn origin(&self) -> [usize; 3] {
         let slice = self.offset.checked_div(self.slice_pitch).unwrap_or(0);

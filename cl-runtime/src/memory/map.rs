@@ -15,6 +15,7 @@ use opencl_sys as sys;
 
 use crate::driver::{Raw, create};
 use crate::error::refuse;
+use crate::fault::flow::Flow;
 use crate::profile::Activity;
 use crate::queue::order::{Access, Role, Touch};
 use crate::queue::submit::{Command, Completion, enqueue};
@@ -84,6 +85,10 @@ impl<'a> Mapping<'a> {
         let mut pointer = ptr::null_mut();
         let lent = Touch {
             role: Role::Map,
+            flow: match intent {
+                Intent::Read | Intent::Update => Flow::In,
+                Intent::Replace => Flow::Out,
+            },
             ..touch
         };
         // The map is on record exactly if this succeeds, so the wait comes after there is a guard.
@@ -94,6 +99,7 @@ impl<'a> Mapping<'a> {
             queue: queue.clone(),
             touch: Touch {
                 role: Role::Unmap,
+                flow: Flow::Untouched,
                 ..touch
             },
             memory,

@@ -2,6 +2,7 @@
 
 use opencl_sys as sys;
 
+use crate::fault::flow::Flow;
 use crate::profile::Activity;
 use crate::queue::order::Access;
 use crate::queue::submit::{Completion, enqueue};
@@ -26,7 +27,7 @@ impl Queue {
         // As a write, since no other command may use the memory meanwhile.
         self.submit(
             Activity::other("migrate"),
-            [region.touch(Access::Write)],
+            [region.touch(Access::Write).with_flow(Flow::Untouched)],
             Completion::Detached,
             |command| {
                 let memory = region.root().raw();

@@ -39,7 +39,7 @@ impl Queue {
         let data = bytemuck::cast_slice::<T, u8>(data);
         let written = self.submit(
             Activity::transfer("write", byte_count::<T>(size)),
-            [region.host_touch(Access::Write)?],
+            [region.host_touch(Access::Write)?.with_extent(span)],
             Completion::Blocking,
             |command| {
                 let (queue, memory, origin) = (self.as_raw(), region.root().raw(), span.origin());
@@ -90,7 +90,7 @@ impl Queue {
         let out = bytemuck::cast_slice_mut::<T, u8>(out);
         let read = self.submit(
             Activity::transfer("read", byte_count::<T>(size)),
-            [region.host_touch(Access::Read)?],
+            [region.host_touch(Access::Read)?.with_extent(span)],
             Completion::Blocking,
             |command| {
                 let (queue, memory, origin) = (self.as_raw(), region.root().raw(), span.origin());
@@ -153,7 +153,10 @@ impl Queue {
                 return self.copy_rows(target, to, source, from);
             }
         }
-        let touches = [source.touch(Access::Read), target.touch(Access::Write)];
+        let touches = [
+            source.touch(Access::Read).with_extent(from),
+            target.touch(Access::Write).with_extent(to),
+        ];
         let copied = self.submit(
             Activity::transfer("copy", byte_count::<T>(size)),
             touches,

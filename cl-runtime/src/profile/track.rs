@@ -173,13 +173,13 @@ impl Track {
             .collect();
         for event in events.iter().rev() {
             // A command that failed is counted as untimed.
-            let _ = event.wait();
+            let _ = event.wait_for_end();
         }
         self.collect_ended();
     }
 
     fn timed(&self, span: Span, event: &Event) -> Option<Span> {
-        let times = event.timestamps().ok()?;
+        let times = event.times().ok()?;
         let (on_device, on_host) = *self.clock.get_or_init(|| (times.queued, span.start));
         let start = (on_host + times.start).saturating_sub(on_device);
         Some(Span {

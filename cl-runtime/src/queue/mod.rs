@@ -25,6 +25,7 @@ pub(crate) use transfer::same_length;
 use crate::driver::info::query;
 use crate::driver::{Handle, Kind, Raw, call, created, non_null};
 use crate::error::refuse;
+use crate::fault::ledger::Ledger;
 use crate::profile::Track;
 use crate::{Context, Device, Event, Result};
 
@@ -75,6 +76,7 @@ pub(crate) struct Lane {
     /// See [`Domain::take_ticket`].
     ticket: u32,
     past: Past,
+    ledger: Ledger,
 }
 
 impl Queue {
@@ -126,6 +128,7 @@ impl Queue {
             profiling,
             ticket,
             past: Past::default(),
+            ledger: Ledger::new(out_of_order),
         });
         Self {
             owner: Arc::new(Owner {
@@ -166,6 +169,11 @@ impl Queue {
         self.lane.device
     }
 
+    #[inline]
+    pub(crate) fn lane(&self) -> &Arc<Lane> {
+        &self.lane
+    }
+
     /// Whether commands that share no memory may run in any order.
     pub fn is_out_of_order(&self) -> bool {
         self.lane.out_of_order
@@ -182,7 +190,17 @@ impl Queue {
     }
 
     /// Blocks until every command so far is complete.
+    ///
+    /// # Errors
+    ///
+    /// If launches on this queue have [faulted](crate::Fault) since it was last finished, it returns
+    /// the first of those faults, once. The queue works on, and what they wrote stays poisoned.
     pub fn finish(&self) -> Result<()> {
+        self.reporting_faults(|| self.drain())
+    }
+
+    /// [`finish`](Self::finish) for the runtime's own waits, which leave faults to the user.
+    pub(crate) fn drain(&self) -> Result<()> {
         self.lane.finish()?;
         self.owner.collect_times();
         Ok(())
@@ -227,6 +245,11 @@ impl Lane {
         self.profiling
     }
 
+    #[inline]
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
     pub(crate) fn handle(&self) -> &Handle {
         &self.handle
     }
@@ -255,6 +278,7 @@ impl Lane {
 
     /// `after` must hold live events of the same context.
     fn marker(self: &Arc<Self>, after: &[Raw]) -> Result<Event> {
+        self.request_records();
         let list = if after.is_empty() {
             ptr::null()
         } else {

@@ -10,13 +10,16 @@
 //! Invariant: between [`Usage::gather`] and [`Usage::record`] of a write, no other command on that
 //! allocation is submitted. `&mut` ensures it, or [`Domain::shared`] where `&mut` was split.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::{Lane, Queue};
 use crate::access::Permissions;
 use crate::driver::RawContext;
 use crate::error::refuse;
+use crate::fault::flow::Flow;
+use crate::fault::poison::Poison;
+use crate::memory::Span;
 use crate::sync::lock;
 use crate::{ErrorKind, Event, Result};
 
@@ -30,6 +33,9 @@ pub(crate) struct Domain {
     tickets: AtomicU32,
     /// Held while submitting a command on memory that several `&mut` views reach.
     pub(super) shared: Mutex<()>,
+    /// Whether there has been a guarded launch. Whatever hands its memory to another thread orders
+    /// this too.
+    has_guards: AtomicBool,
 }
 
 impl Domain {
@@ -38,12 +44,23 @@ impl Domain {
             context,
             tickets: AtomicU32::new(0),
             shared: Mutex::new(()),
+            has_guards: AtomicBool::new(false),
         })
     }
 
     #[inline]
     pub(crate) fn context(&self) -> &Arc<RawContext> {
         &self.context
+    }
+
+    #[inline]
+    pub(super) fn has_guards(&self) -> bool {
+        self.has_guards.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn note_guards(&self) {
+        self.has_guards.store(true, Ordering::Relaxed);
     }
 
     /// A bit of its own for an in-order queue. The 33rd gets none, and locks for each command.
@@ -83,9 +100,47 @@ pub(crate) struct Touch<'a> {
     pub(crate) role: Role,
     /// Whether another thread may hold `&mut` to a part of the same allocation.
     pub(crate) shared: bool,
+    /// The bytes of the allocation that `flow` is about.
+    pub(crate) extent: Span,
+    pub(crate) flow: Flow,
 }
 
-impl Touch<'_> {
+impl<'a> Touch<'a> {
+    /// A read of `extent`, or a write that replaces all of it.
+    #[inline]
+    pub(crate) fn new(usage: &'a Usage, access: Access, shared: bool, extent: Span) -> Self {
+        Self {
+            usage,
+            access,
+            role: Role::Plain,
+            shared,
+            extent,
+            flow: match access {
+                Access::Read => Flow::In,
+                Access::Write => Flow::Out,
+            },
+        }
+    }
+
+    #[inline]
+    pub(crate) fn with_flow(self, flow: Flow) -> Self {
+        Self { flow, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn with_extent(self, extent: Span) -> Self {
+        Self { extent, ..self }
+    }
+
+    /// The same for a kernel, which may read what it writes and need not write all of it.
+    #[inline]
+    pub(crate) fn by_kernel(self) -> Self {
+        match self.access {
+            Access::Read => self,
+            Access::Write => self.with_flow(Flow::InOut),
+        }
+    }
+
     /// Whether `lane` is already recorded for this access, with nothing to wait for.
     #[inline]
     pub(super) fn is_ready(&self, lane: &Lane) -> bool {
@@ -111,6 +166,7 @@ pub(crate) struct Usage {
     ready: AtomicU64,
     history: Mutex<History>,
     permissions: Permissions,
+    poison: Poison,
 }
 
 #[derive(Default)]
@@ -166,7 +222,7 @@ impl User {
 
 fn is_finished(event: &Event) -> bool {
     // Seeing the status does not synchronise memory; waiting does.
-    event.is_complete().unwrap_or(false) && event.wait().is_ok()
+    event.poll_for_end().unwrap_or(false) && event.wait_for_end().is_ok()
 }
 
 impl Usage {
@@ -180,12 +236,18 @@ impl Usage {
             ready: AtomicU64::new(0),
             history: Mutex::default(),
             permissions,
+            poison: Poison::default(),
         }
     }
 
     #[inline]
     pub(crate) fn permissions(&self) -> Permissions {
         self.permissions
+    }
+
+    #[inline]
+    pub(crate) fn poison(&self) -> &Poison {
+        &self.poison
     }
 
     #[inline]
@@ -215,7 +277,7 @@ impl Usage {
             && !self.domain.context.may_hold()
         {
             // A use that failed is over too.
-            let _ = Event::wait_all(&ends);
+            ends.iter().for_each(|end| drop(end.wait_for_end()));
         }
     }
 

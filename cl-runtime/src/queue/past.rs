@@ -87,8 +87,10 @@ impl Lane {
     }
 
     /// Waits for the commands of a queue that will get no more.
-    pub(super) fn retire(&self) {
+    pub(super) fn retire(self: &Arc<Self>) {
+        self.request_records();
         let finished = self.finish().is_ok();
+        self.close_ledger(finished);
         *lock(&self.past.end) = if finished { End::Finished } else { End::Open };
     }
 }

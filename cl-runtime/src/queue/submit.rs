@@ -7,6 +7,7 @@ use opencl_sys as sys;
 use super::Queue;
 use super::order::Touch;
 use crate::driver::{Raw, call};
+use crate::fault::suspects::Suspects;
 use crate::profile::Activity;
 use crate::sync::lock;
 use crate::{Error, ErrorKind, Event, Result};
@@ -32,6 +33,8 @@ pub(crate) struct Command {
     pub(crate) event: *mut Raw,
     /// Where the event of its first part goes, if it has several and an event is wanted.
     pub(crate) first_event: *mut Option<Event>,
+    /// Whether the host or another queue may wait for this very command, with no marker.
+    pub(crate) awaited: bool,
 }
 
 impl Command {
@@ -42,6 +45,7 @@ impl Command {
         wait_list: ptr::null(),
         event: ptr::null_mut(),
         first_event: ptr::null_mut(),
+        awaited: false,
     };
 }
 
@@ -57,9 +61,27 @@ impl Queue {
     /// Runs `enqueue`, which must enqueue one command on this queue with the [`Command`] it is
     /// given, in program order with all other commands on the allocations in `touches`.
     ///
-    /// Returns an event if `completion` asks for one.
+    /// Returns an event if `completion` asks for one. If the command reads poisoned memory, the
+    /// event, or the call if it blocks, returns the fault.
     #[inline]
     pub(crate) fn submit<'a>(
+        &self,
+        activity: Activity<'_>,
+        touches: impl IntoIterator<Item = Touch<'a>> + Clone,
+        completion: Completion,
+        enqueue: impl FnOnce(Command) -> Result<()>,
+    ) -> Result<Option<Event>> {
+        if self.lane.domain.has_guards()
+            && (touches.clone().into_iter()).any(|touch| touch.is_suspect())
+        {
+            return self.submit_suspect(activity, touches, completion, enqueue);
+        }
+        self.submit_ordered(activity, touches, completion, enqueue)
+    }
+
+    /// [`submit`](Self::submit), less what it does about faults.
+    #[inline]
+    pub(crate) fn submit_ordered<'a>(
         &self,
         activity: Activity<'_>,
         touches: impl IntoIterator<Item = Touch<'a>> + Clone,
@@ -80,9 +102,10 @@ impl Queue {
                 .into_iter()
                 .all(|touch| touch.is_ready(lane))
         {
-            let blocking = (completion == Completion::Blocking).into();
+            let blocking = completion == Completion::Blocking;
             enqueue(Command {
-                blocking,
+                blocking: blocking.into(),
+                awaited: blocking,
                 ..Command::ALONE
             })?;
             if lane.past.is_held() {
@@ -127,6 +150,7 @@ impl Queue {
         let (mut raw, mut first) = (ptr::null_mut(), None);
         enqueue(Command {
             first_event: &raw mut first,
+            awaited: by_event || completion != Completion::Detached,
             blocking: (blocking && !waits_later).into(),
             wait_count: wait_list.len() as u32,
             wait_list: if wait_list.is_empty() {
@@ -146,14 +170,14 @@ impl Queue {
             event.begin_with(first);
         }
         if event.is_none() && needs_event {
-            self.finish()?;
+            self.drain()?;
             return Err(no_event());
         }
         let recorded = self.record(touches, event.as_ref(), by_event);
         drop(guard);
 
         let ended = match &event {
-            Some(event) if blocking => event.wait().inspect_err(|error| {
+            Some(event) if blocking => event.wait_for_end().inspect_err(|error| {
                 // The caller's memory is about to be free again.
                 if error.kind() != ErrorKind::CommandFailed {
                     let _ = lane.finish();
@@ -185,7 +209,7 @@ impl Queue {
             _ if !by_event && !lane.records_events() => None,
             Some(event) => Some(event.clone()),
             // With no event to wait for, nothing may be left running.
-            None => Some(self.marker().inspect_err(|_| drop(lane.finish()))?),
+            None => Some(self.bare_marker().inspect_err(|_| drop(lane.finish()))?),
         };
         for touch in touches.into_iter().filter(|touch| !touch.is_ready(lane)) {
             touch.usage.record(touch, lane, after.as_ref());
@@ -205,14 +229,32 @@ impl Queue {
     }
 
     /// An event that completes when everything enqueued so far has.
+    ///
+    /// It returns the first [fault](crate::Fault) among those launches that
+    /// [`finish`](Self::finish) has not answered for yet.
     pub fn marker(&self) -> Result<Event> {
+        self.covering_marker(&[], Suspects::default())
+    }
+
+    /// A [`marker`](Self::marker) that returns no fault.
+    pub(crate) fn bare_marker(&self) -> Result<Event> {
         self.lane.marker(&[])
     }
 
     /// An event that completes when all of `events` have, and on an in-order queue everything
-    /// enqueued so far too.
+    /// enqueued so far too. It returns their faults.
     pub fn marker_after(&self, events: &[Event]) -> Result<Event> {
-        self.lane.marker(&self.wait_list(events)?)
+        self.covering_marker(&self.wait_list(events)?, suspects_of(events))
+    }
+
+    /// A marker after the live events in `list`, which depend on `suspects`.
+    fn covering_marker(&self, list: &[Raw], mut suspects: Suspects) -> Result<Event> {
+        if list.is_empty() || !self.is_out_of_order() {
+            suspects.extend(&self.lane.ledger.covered());
+        }
+        let marker = self.lane.marker(list)?;
+        marker.depend_on(suspects);
+        Ok(marker)
     }
 
     /// Holds back everything enqueued later until all of `events` are complete. It does not block.
@@ -232,7 +274,9 @@ impl Queue {
                 list.as_ptr(),
                 ptr::null_mut()
             ))
-        }
+        }?;
+        self.lane.ledger.follow(&suspects_of(events));
+        Ok(())
     }
 
     /// Holds back everything enqueued later until everything enqueued so far is complete. An
@@ -264,6 +308,12 @@ impl Queue {
         };
         events.iter().map(ready).collect()
     }
+}
+
+fn suspects_of(events: &[Event]) -> Suspects {
+    let mut all = Suspects::default();
+    (events.iter().filter_map(Event::suspects)).for_each(|suspects| all.extend(suspects));
+    all
 }
 
 fn no_event() -> Error {

@@ -18,6 +18,7 @@ use trial::Candidate;
 pub use trial::Trial;
 
 use crate::error::refuse;
+use crate::fault::ledger::Probation;
 use crate::launch::Sizes;
 use crate::{Dimensions, Error, ErrorKind, NdRange, Program, Queue, Result};
 
@@ -141,8 +142,9 @@ impl<P: Clone + Debug> Tuner<P> {
     ///
     /// # Errors
     ///
-    /// A candidate that the build, the device or the bounds check refuses is skipped. If all are,
-    /// the error gives the reasons. A failure of the device itself ends the search.
+    /// A candidate that the build, the device or the bounds check refuses is skipped, and so is one
+    /// that faults. If all are, the error gives the reasons. A failure of the device itself ends the
+    /// search.
     pub fn run<G: AsRef<Program>>(
         &self,
         build: impl Fn(&P) -> Result<G>,
@@ -275,11 +277,15 @@ impl<P: Clone + Debug> Tuner<P> {
     }
 
     fn time(&self, candidate: &Candidate<P>, launch: Launch<'_, P>) -> Result<Outcome> {
-        let trial = Trial::start(&self.settings.queue, candidate)?;
+        let queue = &self.settings.queue;
+        // A candidate's fault is not the user's to find, and the user's are not the candidate's.
+        let _probation = Probation::begin(queue);
+        let trial = Trial::start(queue, candidate)?;
         let launched = launch(&trial);
         let time = trial.finish();
         let (launched, time) = (refusal(launched)?, time?);
-        Ok(launched.map(|()| time))
+        let ran = refusal(queue.finish())?;
+        Ok(launched.and(ran).map(|()| time))
     }
 }
 

@@ -57,7 +57,7 @@ pub struct Trial<'a, P = ()> {
 
 impl<'a, P> Trial<'a, P> {
     pub(super) fn start(queue: &'a Queue, candidate: &'a Candidate<P>) -> Result<Self> {
-        queue.finish()?;
+        queue.drain()?;
         Ok(Self {
             queue,
             candidate,
@@ -68,7 +68,7 @@ impl<'a, P> Trial<'a, P> {
     }
 
     pub(super) fn finish(self) -> Result<Duration> {
-        self.queue.finish()?;
+        self.queue.drain()?;
         Ok(self.started.elapsed().saturating_sub(self.untimed.get()))
     }
 
@@ -102,10 +102,10 @@ impl<'a, P> Trial<'a, P> {
     /// Stops the clock for `prepare` and the commands that it enqueues: to make an image for the
     /// kernel to write, for example.
     pub fn untimed<R>(&self, prepare: impl FnOnce() -> Result<R>) -> Result<R> {
-        self.queue.finish()?;
+        self.queue.drain()?;
         let (stopped, before) = (Instant::now(), self.untimed.get());
         let prepared = prepare();
-        self.queue.finish()?;
+        self.queue.drain()?;
         self.untimed.set(before + stopped.elapsed());
         prepared
     }

@@ -10,8 +10,10 @@ use bytemuck::Pod;
 use super::{Texture, TextureTarget};
 use crate::driver::{Handle, Kind, Raw, call, create, extension};
 use crate::error::refuse;
+use crate::fault::flow::Flow;
+use crate::memory::Span;
 use crate::profile::Activity;
-use crate::queue::order::{Access, Role, Touch, Usage};
+use crate::queue::order::{Access, Touch, Usage};
 use crate::queue::submit::enqueue;
 use crate::{Buffer, Context, ContextProperty, Event, Image2d, KernelAccess, Queue, Result};
 
@@ -233,14 +235,15 @@ impl<M> Shared<M> {
     }
 }
 
-/// Changing hands is ordered like a write.
+/// Changing hands is ordered like a write, and shows all of the contents.
 fn touch(usage: &Usage) -> Touch<'_> {
-    Touch {
+    Touch::new(
         usage,
-        access: Access::Write,
-        role: Role::Plain,
-        shared: false,
-    }
+        Access::Write,
+        false,
+        Span::run(0, isize::MAX as usize),
+    )
+    .with_flow(Flow::In)
 }
 
 impl<M> Acquired<'_, M> {
@@ -257,7 +260,7 @@ impl<M> Drop for Acquired<'_, M> {
             && let Err(error) = self
                 .shared
                 .release(&self.queue)
-                .and_then(|event| event.wait())
+                .and_then(|event| event.wait_for_end())
         {
             tracing::warn!(%error, "an object could not be given back to OpenGL");
         }

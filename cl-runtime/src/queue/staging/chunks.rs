@@ -25,7 +25,7 @@ pub(super) struct Chunks {
 
 /// Drivers pin the memory behind a `CL_MEM_ALLOC_HOST_PTR` buffer. This one stays mapped, and serves
 /// only as the host's side of reads and writes.
-struct Block {
+pub(crate) struct Block {
     start: *mut u8,
     memory: Handle,
     /// The queue that mapped it.
@@ -34,7 +34,7 @@ struct Block {
 
 // SAFETY: it owns the mapping, which any thread may use or unmap.
 unsafe impl Send for Block {}
-// SAFETY: each part of the mapping is reached only through `&mut` to its own `Chunks`.
+// SAFETY: each part of the mapping has one owner, such as a `Chunks`, who answers for access to it.
 unsafe impl Sync for Block {}
 
 impl Chunks {
@@ -60,7 +60,13 @@ impl Chunks {
 }
 
 impl Block {
-    fn new(queue: &Queue, bytes: usize) -> Result<Self> {
+    /// The first of its bytes, which are mapped until it is dropped.
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.start
+    }
+
+    /// Pins `bytes`. It waits for the queue's earlier commands.
+    pub(crate) fn new(queue: &Queue, bytes: usize) -> Result<Self> {
         let context = queue.context();
         let flags = sys::CL_MEM_READ_WRITE | sys::CL_MEM_ALLOC_HOST_PTR;
         // SAFETY: the context is live, there is no host pointer, and the new buffer is ours.

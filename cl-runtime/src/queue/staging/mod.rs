@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::{iter, mem, thread};
 
+pub(crate) use chunks::Block;
 use chunks::{CHUNK, Chunks, THREADS_PER_BLOCK};
 use crew::Crew;
 
@@ -219,7 +220,7 @@ impl Transfer<'_> {
         let progress = mem::take(&mut *lock(&self.progress));
         if let Some(error) = progress.error {
             // Pieces may still be on their way, and no later command knows to wait for them.
-            match self.queue.finish() {
+            match self.queue.drain() {
                 Ok(()) => chunks.clear(),
                 Err(_) => mem::forget(mem::take(chunks)),
             }
