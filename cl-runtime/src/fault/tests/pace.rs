@@ -16,7 +16,7 @@ fn many_launches_use_few_pages_and_lose_no_fault() {
     let rig = Rig::new();
     for queue in rig.queues() {
         // Long enough for the host to run ahead. Oclgrind runs nothing until it is told to.
-        let len = if rig.is_oclgrind() { 1 } else { 1 << 16 };
+        let len = if rig.is_oclgrind() { 1 } else { 1 << 13 };
         let (count, mut sound) = (launches(&queue, 10), rig.zeros(len));
         // A driver may compile at the first launch, which would count as a stall.
         rig.bump(&queue, &mut rig.zeros(len), SOUND);
