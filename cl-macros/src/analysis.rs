@@ -1,29 +1,48 @@
 //! Asks the front end what each kernel's body does.
 
-use cl_syntax::{Disk, Embedded, Input, KernelAnalysis, Options, Reason, Unit};
+use cl_syntax::{Checked, Module, Reason, Unit};
+
+use crate::names::bare;
+use crate::options::ReadOnly;
 
 /// What is known of one kernel's body in one variant. Reasons are rendered diagnostics.
 pub struct Body {
-    /// What the runtime checks a launch against.
-    pub table: Vec<u8>,
     /// Why the kernel has no `launch`.
     pub refusal: Option<String>,
-    /// For each parameter, why it cannot be `read_only`, if it cannot.
+    /// For each parameter that is said to be `read_only`, why it cannot be, if it cannot.
     pub writes: Vec<Option<String>>,
 }
 
-/// The text for the driver, and a [`Body`] for each of the unit's kernels, in order.
-pub fn analyse(unit: &mut Unit, inputs: &[Input], options: &Options) -> (Embedded, Vec<Body>) {
-    let reparse = |options: &Options| cl_syntax::parse(inputs, options, &Disk);
-    let analysis = cl_syntax::analyze(unit, options, &reparse);
-    let rendered = |reason: Option<Reason>| reason.map(|reason| reason.rendered);
-    let body = |kernel: KernelAnalysis| Body {
-        table: kernel.table,
-        refusal: rendered(kernel.refusal),
-        writes: kernel.writes.into_iter().map(rendered).collect(),
+/// Types the bodies of a unit. Returns it with a [`Body`] for each of its kernels, in order.
+pub fn analyse(unit: Unit, read_only: &[ReadOnly]) -> (Unit, Vec<Body>) {
+    let claims: Vec<_> = read_only
+        .iter()
+        .map(|claim| [&claim.kernel, &claim.parameter].map(bare))
+        .collect();
+    let claimed = |kernel: &cl_syntax::Kernel| -> Vec<bool> {
+        let is_claimed = |name| {
+            claims
+                .iter()
+                .any(|claim| *claim == [&unit[kernel.name], &unit[name]])
+        };
+        kernel
+            .params
+            .iter()
+            .map(|param| is_claimed(param.name))
+            .collect()
     };
-    (
-        analysis.embedded,
-        analysis.kernels.into_iter().map(body).collect(),
-    )
+    let claimed: Vec<_> = unit.kernels.iter().map(claimed).collect();
+    let mut module = Module::new(unit);
+    let bodies = module.map_kernels(|index, checked: Result<Checked, Reason>| {
+        let writes = |(position, &is_claimed): (usize, &bool)| match &checked {
+            _ if !is_claimed => None,
+            Ok(checked) => checked.writes(position).map(|reason| reason.rendered),
+            Err(reason) => Some(reason.rendered.clone()),
+        };
+        Body {
+            writes: claimed[index].iter().enumerate().map(writes).collect(),
+            refusal: checked.err().map(|reason| reason.rendered),
+        }
+    });
+    (module.into_unit(), bodies)
 }

@@ -228,6 +228,8 @@ pub struct Variant {
     pub source: Embedded,
     /// Why it cannot be built: its values change a signature.
     pub refusal: Option<String>,
-    /// For each of [`Module::kernels`] that it has, the table that `launch` checks.
-    pub tables: Vec<Option<Vec<u8>>>,
+    /// The names that an `#if` tests and that the source leaves to the driver.
+    pub tested: Vec<String>,
+    /// For each of [`Module::kernels`] that it has, a fingerprint of the signature.
+    pub signatures: Vec<Option<u64>>,
 }

@@ -13,7 +13,7 @@ use crate::names::bare;
 use crate::number::{Numeric, param_text};
 use crate::options::Options;
 
-/// Each variant is parsed, analysed and embedded, so compile time grows with their number.
+/// Each variant is parsed, typed and embedded, so compile time grows with their number.
 const MAX_VARIANTS: usize = 256;
 
 pub struct Variant {
@@ -74,7 +74,7 @@ pub fn read(options: &Options, input: &Input) -> Result<Vec<Variant>, Errors> {
         let choices = digits(index, &counts);
         let (types, values) = choices.split_at(options.generics.len());
         let (syntax, label) = choose(options, fixed.clone(), types, values);
-        let mut unit = cl_syntax::parse(&inputs, &syntax, &Disk);
+        let unit = cl_syntax::parse(&inputs, &syntax, &Disk);
         let mut errors = Errors::default();
         for error in &unit.errors {
             errors.push(
@@ -84,7 +84,8 @@ pub fn read(options: &Options, input: &Input) -> Result<Vec<Variant>, Errors> {
         }
         // Later variants would mostly repeat these mistakes.
         errors.or(())?;
-        let (source, bodies) = analyse(&mut unit, &inputs, &syntax);
+        let source = unit.embed();
+        let (unit, bodies) = analyse(unit, &options.read_only);
         let is_default = values.iter().all(|&value| value == 0);
         Ok(Variant {
             types: types.to_vec(),

@@ -119,11 +119,10 @@ impl Error {
     pub fn fault(&self) -> Option<&Fault> {
         self.0.fault.as_ref()
     }
-}
 
-impl From<Fault> for Error {
+    /// A second `From` would keep users' closures from inferring this type.
     #[cold]
-    fn from(fault: Fault) -> Self {
+    pub(crate) fn of_fault(fault: Fault) -> Self {
         let mut error = Self::new(ErrorKind::OutOfBounds, fault.to_string());
         error.0.fault = Some(fault);
         error

@@ -73,9 +73,9 @@
 //! | `num-complex` | Conversions to and from [`Float2`] and [`Double2`] |
 
 mod access;
-mod bounds;
 mod buffer;
 mod cache;
+mod checked;
 mod context;
 mod device;
 mod driver;

@@ -1,7 +1,9 @@
 //! Locks and callbacks that outlast a panic.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crate::Result;
 
 /// Locks `mutex`, poisoned or not: no lock in this crate is held across a half-made change.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -14,5 +16,39 @@ pub(crate) fn contain(callback: impl FnOnce()) {
         tracing::error!("a callback panicked");
         // The payload's own `Drop` may panic too.
         let _ = catch_unwind(AssertUnwindSafe(|| drop(payload))).map_err(std::mem::forget);
+    }
+}
+
+/// A value that is made once, by whoever needs it first. Making it may fail, and is then tried again.
+pub(crate) struct Lazy<T> {
+    value: OnceLock<T>,
+    making: Mutex<()>,
+}
+
+impl<T> Default for Lazy<T> {
+    fn default() -> Self {
+        Self {
+            value: OnceLock::new(),
+            making: Mutex::new(()),
+        }
+    }
+}
+
+impl<T> Lazy<T> {
+    #[inline]
+    pub(crate) fn get_or_make(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        match self.value.get() {
+            Some(value) => Ok(value),
+            None => self.make(make),
+        }
+    }
+
+    #[cold]
+    fn make(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+        let _alone = lock(&self.making);
+        match self.value.get() {
+            Some(value) => Ok(value),
+            None => make().map(|value| self.value.get_or_init(|| value)),
+        }
     }
 }

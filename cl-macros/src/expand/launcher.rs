@@ -9,11 +9,12 @@ use crate::model::{Kernel, OwnNames};
 
 // Each is one attribute. As comments they would be one a line, for every kernel.
 const LAUNCH: &str =
-    "Checks that the kernel stays within its arguments over `range`, and enqueues it.
+    "Enqueues the kernel over `range`. It cannot leave its arguments: a work-item that tries faults,
+and reading what the launch wrote then returns the error.
 
 # Errors
 
-If it might not, or the device cannot run it with this range and these arguments.";
+If a work-item is sure to fault, or the device cannot run it with this range and these arguments.";
 const LAUNCH_WITH_EVENT: &str = "Like `launch`, and returns the event of its completion.";
 const UNCHECKED: &str = "Enqueues the kernel over `range`, without checking its accesses.
 

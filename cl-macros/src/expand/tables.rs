@@ -66,7 +66,8 @@ fn variant(variant: &Variant) -> TokenStream {
     let Variant {
         source,
         refusal,
-        tables,
+        tested,
+        signatures,
     } = variant;
     let text = &source.text;
     let source_lines = source.text[..source.source_len].lines().count() as u32;
@@ -83,9 +84,9 @@ fn variant(variant: &Variant) -> TokenStream {
         .iter()
         .map(|cl_syntax::Check { line, message, .. }| quote!((#line, #message)));
     let refusal = optional(refusal.as_deref().map(Literal::string));
-    let tables = tables
+    let signatures = signatures
         .iter()
-        .map(|table| optional(table.as_deref().map(Literal::byte_string)));
+        .map(|signature| optional(signature.map(Literal::u64_unsuffixed)));
     quote! {
         support::VariantTable {
             text: #text,
@@ -93,7 +94,8 @@ fn variant(variant: &Variant) -> TokenStream {
             lines: &[#(#lines),*],
             checks: &[#(#checks),*],
             refusal: #refusal,
-            accesses: &[#(#tables),*],
+            tested: &[#(#tested),*],
+            signatures: &[#(#signatures),*],
         }
     }
 }

@@ -102,7 +102,8 @@ pub fn merge(
         .map(|variant| model::Variant {
             source: variant.source.clone(),
             refusal: None,
-            tables: vec![None; groups.len()],
+            tested: variant.unit.tested_names(),
+            signatures: vec![None; groups.len()],
         })
         .collect();
 
@@ -122,7 +123,7 @@ pub fn merge(
                 }
                 None => leaders.push(instance),
             }
-            variant.tables[position] = Some(instance.body.table.clone());
+            variant.signatures[position] = Some(instance.variant.unit.fingerprint(instance.source));
         }
         match merge_one(&leaders, group, table, selector) {
             Ok(kernel) => kernels.push(kernel),

@@ -210,7 +210,9 @@ impl Page {
             let error = match &read {
                 // SAFETY: the caller vouches for the read, and a slot is read once.
                 Ok(()) => match unsafe { sheet.record(slot) } {
-                    Some(record) => launch.guards.explain(&record, launch.dimensions).into(),
+                    Some(record) => {
+                        Error::of_fault(launch.guards.explain(&record, launch.dimensions))
+                    }
                     None => continue,
                 },
                 Err(error) => (error.clone()).about("cannot tell whether a launch faulted"),

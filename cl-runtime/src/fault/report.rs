@@ -18,7 +18,6 @@ struct Details {
 }
 
 impl Fault {
-    #[cfg_attr(not(test), expect(dead_code, reason = "no kernel has guards"))]
     pub(crate) fn new(
         kernel: &str,
         file: &str,

@@ -125,14 +125,10 @@ impl<'a, K: Kernel, State, const COUNT: usize, const BYTES: usize>
 
     /// What the kernel allows and uses on `device`.
     pub fn limits(&self, device: &Device) -> Result<KernelLimits> {
-        self.arguments
-            .build
-            .kernel(K::POSITION)?
-            .entry
-            .limits(device)
+        self.arguments.build.kernel(K::POSITION)?.limits(device)
     }
 
-    /// Enqueues the kernel if it stays within its arguments.
+    /// Enqueues the kernel, with guards on whatever is not proved.
     #[inline]
     pub fn launch(&self, queue: &Queue, range: impl IntoNdRange) -> Result<()> {
         self.call(&self.arguments.erased())
@@ -212,12 +208,9 @@ impl Call<'_> {
         completion: Completion,
     ) -> Result<Option<Event>> {
         let kernel = self.build.kernel(self.position)?;
-        let mut launch = kernel.entry.prepare(queue, range, self.args)?;
-        kernel.bounds.check(&mut launch)?;
         // SAFETY: each argument was given through its `Parameter`, so it has the right type, and
-        // the launcher holds it exclusively if it is written. The check has shown that the kernel
-        // stays within them, and the macro that it writes none which is shared.
-        unsafe { launch.enqueue(completion) }
+        // the launcher holds it exclusively if it is written.
+        unsafe { kernel.launch(queue, range, self.args, completion) }
     }
 
     /// # Safety
@@ -229,11 +222,11 @@ impl Call<'_> {
         range: NdRange,
         completion: Completion,
     ) -> Result<Option<Event>> {
-        let entry = &self.build.kernel(self.position)?.entry;
+        let kernel = self.build.kernel(self.position)?;
         // SAFETY: each argument was given through its `Parameter`, so it has the right type, and
         // the launcher holds it exclusively if it is written. The entry refuses any that is
         // missing. The caller vouches for the kernel.
-        unsafe { entry.launch(queue, range, self.args, completion) }
+        unsafe { kernel.launch_unchecked(queue, range, self.args, completion) }
     }
 }
 

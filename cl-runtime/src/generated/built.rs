@@ -9,7 +9,7 @@ use std::sync::Arc;
 use opencl_sys as sys;
 
 use super::{KernelTable, ModuleTable, ParamValue, VariantTable, diagnose};
-use crate::bounds::Bounds;
+use crate::checked::{CheckedKernel, Lines, Source};
 use crate::error::refuse;
 use crate::launch::{Entry, Parameter};
 use crate::{BuildOptions, Context, Error, ErrorKind, Program, Result};
@@ -19,7 +19,7 @@ use crate::{BuildOptions, Context, Error, ErrorKind, Program, Result};
 /// # Safety
 ///
 /// The table must be the macro's, and the position that of this type's generics: launches trust
-/// its checks of the signatures, and its descriptions of the kernels' accesses.
+/// its checks of the signatures.
 pub unsafe trait Module {
     /// What the macro knows of the module.
     const TABLE: &'static ModuleTable;
@@ -40,12 +40,7 @@ pub(super) struct Build {
     program: Program,
     values: Vec<ParamValue>,
     /// For each kernel of the table, unless this build lacks it.
-    kernels: Vec<Option<BuiltKernel>>,
-}
-
-pub(super) struct BuiltKernel {
-    pub(super) entry: Entry,
-    pub(super) bounds: Bounds,
+    kernels: Vec<Option<CheckedKernel>>,
 }
 
 impl<M: Module, Generics> Built<M, Generics> {
@@ -103,31 +98,48 @@ impl Build {
         let variant = choose(table, position, values).map_err(about)?;
 
         // `#define` lines, because quoting for `-D` is unspecified.
-        let mut source = String::new();
+        let mut text = String::new();
         for (param, value) in table.params.iter().zip(values) {
-            let _ = writeln!(source, "#define {} {value}", param.name);
+            let _ = writeln!(text, "#define {} {value}", param.name);
         }
-        source += variant.text;
-        let flags = format!("-cl-std={} {}", table.std, options.flags());
+        let runs = variant
+            .lines
+            .iter()
+            .map(|run| (run.0 + values.len() as u32, run.1, run.2));
+        let lines = Lines::new(runs.collect());
+        let source_len = variant
+            .text
+            .split_inclusive('\n')
+            .take(variant.source_lines as usize)
+            .map(str::len)
+            .sum();
+        let (own, checks) = variant.text.split_at(source_len);
+        let source = Source::new(
+            context,
+            text + own,
+            lines,
+            table.std,
+            options,
+            variant.tested,
+        );
+        let prefix = source.added_lines() + values.len() as u32;
         let program = context
-            .timed_build(table.name, || {
-                Program::build_source(context, &source, flags.trim_end())
-            })
-            .map_err(|failure| about(diagnose::explain(failure, variant, values.len() as u32)))?;
+            .timed_build(table.name, || source.build(checks))
+            .map_err(|failure| about(diagnose::explain(failure, variant, prefix)))?;
+        let source = Arc::new(source);
 
         // A kernel that the macro did not see in this variant has had no check of its signature.
-        let create = |(kernel, accesses): (_, &Option<&'static [u8]>)| match accesses {
-            Some(accesses) => {
-                let params = values.iter().map(|value| value.integer()).collect();
-                let bounds = Bounds::new(&program, accesses, params)?;
-                BuiltKernel::new(&program, kernel, variant.text, bounds)
-            }
-            None => Ok(None),
+        let create = |(kernel, signature): (_, &Option<u64>)| {
+            let Some(signature) = *signature else {
+                return Ok(None);
+            };
+            let entry = create_entry(&program, kernel, variant.text)?;
+            Ok(entry.map(|entry| CheckedKernel::new(entry, source.clone(), Some(signature))))
         };
         let kernels = table
             .kernels
             .iter()
-            .zip(variant.accesses)
+            .zip(variant.signatures)
             .map(create)
             .collect::<Result<_>>()?;
         Ok(Self {
@@ -139,7 +151,7 @@ impl Build {
     }
 
     #[inline]
-    pub(super) fn kernel(&self, position: usize) -> Result<&BuiltKernel> {
+    pub(super) fn kernel(&self, position: usize) -> Result<&CheckedKernel> {
         self.kernels[position]
             .as_ref()
             .ok_or_else(|| self.absent(&self.table.kernels[position]))
@@ -169,44 +181,36 @@ impl Build {
     }
 }
 
-impl BuiltKernel {
-    /// Creates the kernel, unless an `#if` has kept it from some device.
-    fn new(
-        program: &Program,
-        table: &KernelTable,
-        text: &str,
-        bounds: Bounds,
-    ) -> Result<Option<Self>> {
-        let parameter = |(position, &name): (usize, &&'static str)| Parameter {
-            name: name.into(),
-            constant: table.constant.contains(&position),
-            restrict: table.restrict.contains(&position),
-        };
-        let create = |name: Cow<'static, str>| {
-            let parameters = table.parameters.iter().enumerate().map(parameter).collect();
-            let absent = [
-                sys::CL_INVALID_KERNEL_NAME,
-                sys::CL_INVALID_KERNEL_DEFINITION,
-            ];
-            match Entry::new(program, name, parameters) {
-                Err(error) if absent.iter().any(|&code| error.is(code)) => Result::<_>::Ok(None),
-                created => Ok(Some(created?.remembering_arguments())),
-            }
-        };
-        let mut entry = create(table.name.into())?;
-        if entry.is_none() {
-            // PoCL renames the built-in functions with macros, and so a kernel called `step` too.
-            let renamed = format!("_cl_{}", table.name);
-            if !text.contains(&renamed) {
-                entry = create(renamed.into())?;
-            }
+/// Creates a kernel, unless an `#if` has kept it from some device.
+fn create_entry(program: &Program, table: &KernelTable, text: &str) -> Result<Option<Entry>> {
+    let parameter = |(position, &name): (usize, &&'static str)| Parameter {
+        name: name.into(),
+        constant: table.constant.contains(&position),
+        restrict: table.restrict.contains(&position),
+    };
+    let create = |name: Cow<'static, str>| {
+        let parameters = table.parameters.iter().enumerate().map(parameter).collect();
+        let absent = [
+            sys::CL_INVALID_KERNEL_NAME,
+            sys::CL_INVALID_KERNEL_DEFINITION,
+        ];
+        match Entry::new(program, name, parameters) {
+            Err(error) if absent.iter().any(|&code| error.is(code)) => Ok(None),
+            created => Ok(Some(created?.remembering_arguments(0))),
         }
-        Ok(entry.map(|mut entry| {
-            entry.name = table.name.into();
-            entry.may_split = bounds.may_split();
-            Self { entry, bounds }
-        }))
+    };
+    let mut entry = create(table.name.into())?;
+    if entry.is_none() {
+        // PoCL renames the built-in functions with macros, and so a kernel called `step` too.
+        let renamed = format!("_cl_{}", table.name);
+        if !text.contains(&renamed) {
+            entry = create(renamed.into())?;
+        }
     }
+    Ok(entry.map(|mut entry| {
+        entry.name = table.name.into();
+        entry
+    }))
 }
 
 /// The variant for the generic types at `position` and these `values`.

@@ -107,7 +107,8 @@ mod tests {
             lines: &[LineRun(1, "a.cl", 1, 0), LineRun(4, "main.rs", 20, 30)],
             checks: &[(6, "first"), (7, "second")],
             refusal: None,
-            accesses: &[],
+            tested: &[],
+            signatures: &[],
         },
         prefix: 1,
     };

@@ -24,7 +24,7 @@ values!(Bool(bool) I8(i8) U8(u8) I16(i16) U16(u16) I32(i32) U32(u32) I64(i64) U6
 
 impl ParamValue {
     /// The value, unless it is a float.
-    pub(crate) fn integer(self) -> Option<i128> {
+    fn integer(self) -> Option<i128> {
         Some(match self {
             Self::Bool(value) => value.into(),
             Self::I8(value) => value.into(),

@@ -1,54 +1,89 @@
-//! Safe launch for a source that is analysed at run time, which is how the analysis is tested.
+//! Safe launch for a source that is given at run time, which is how the printer is tested.
 
-use crate::bounds::Bounds;
-use crate::launch::{Arg, Entry, Launch, Parameter};
+use std::sync::Arc;
+
+use cl_syntax::{AddressSpace, Input, Memory, Options, Std, TypeKind};
+
+use crate::checked::{CheckedKernel, Lines, Source};
+use crate::error::refuse;
+use crate::launch::{Arg, Entry, Parameter};
 use crate::queue::submit::Completion;
-use crate::{NdRange, Program, Queue, Result};
+use crate::{BuildOptions, Context, NdRange, Queue, Result};
 
-/// A kernel with the description of its accesses, outside any generated module.
-pub struct Standalone {
-    entry: Entry,
-    bounds: Bounds,
-}
+/// A kernel outside any generated module. Faults name its file as `source`.
+pub struct Standalone(CheckedKernel);
 
 impl Standalone {
-    /// The kernel `name` of `program`.
-    ///
-    /// # Safety
-    ///
-    /// `table` must be the analysis of that kernel, in the text that `program` was built from.
-    pub unsafe fn new(program: &Program, name: &str, table: &'static [u8]) -> Result<Self> {
-        let parameter = |position: usize| Parameter {
-            name: position.to_string().into(),
-            constant: false,
-            restrict: false,
+    /// Builds `text`, which includes no header, and gives its kernels by name. `std` is as
+    /// `-cl-std=` takes it.
+    pub fn all(
+        context: &Context,
+        text: &str,
+        std: &str,
+        options: &BuildOptions,
+    ) -> Result<Vec<(String, Self)>> {
+        let reading = Options {
+            std: Std::from_name(std).unwrap_or_default(),
+            ..Options::default()
         };
-        let parameters = (0..program.kernel(name)?.arg_count())
-            .map(parameter)
-            .collect();
-        let mut entry = Entry::new(program, name.to_owned().into(), parameters)?;
-        let bounds = Bounds::new(program, table, Box::default())?;
-        entry.may_split = bounds.may_split();
-        Ok(Self { entry, bounds })
+        let unit = cl_syntax::parse(&[Input::text("source", text)], &reading, &Memory::default());
+        if let Some(error) = unit.errors.first() {
+            refuse!(InvalidInput, "{}", error.render(&unit.sources));
+        }
+        let tested = unit.tested_names();
+        let tested: Vec<&str> = tested.iter().map(String::as_str).collect();
+        let source = Arc::new(Source::new(
+            context,
+            text.into(),
+            Lines::new([(1, "source", 1)].into()),
+            std,
+            options,
+            &tested,
+        ));
+        let program = source
+            .build("")
+            .map_err(|failure| failure.into_error(str::to_owned))?;
+        let parameter = |param: &cl_syntax::Param| Parameter {
+            name: unit[param.name].to_owned().into(),
+            constant: matches!(param.ty.kind, TypeKind::Pointer(to) if unit.types[to].qualifiers.space == Some(AddressSpace::Constant)),
+            restrict: param.ty.qualifiers.is_restrict,
+        };
+        let mut kernels = Vec::new();
+        for kernel in &unit.kernels {
+            let name = unit[kernel.name].to_owned();
+            match Entry::new(
+                &program,
+                name.clone().into(),
+                kernel.params.iter().map(parameter).collect(),
+            ) {
+                // An `#if` leaves it out on this device.
+                Err(error) if error.is(opencl_sys::CL_INVALID_KERNEL_NAME) => {}
+                entry => {
+                    kernels.push((name, Self(CheckedKernel::new(entry?, source.clone(), None))))
+                }
+            }
+        }
+        Ok(kernels)
     }
 
-    /// Refuses what [`launch`](Self::launch) would, and enqueues nothing.
-    pub fn check(&self, queue: &Queue, range: NdRange, args: &[Arg<'_>]) -> Result<()> {
-        self.admit(queue, range, args).map(drop)
+    /// Refuses what [`launch`](Self::launch) would, and enqueues nothing. Otherwise tells whether
+    /// the variant that would run has guards.
+    pub fn check(&self, queue: &Queue, range: NdRange, args: &[Arg<'_>]) -> Result<bool> {
+        self.0
+            .admit(queue, range, args, |launch| Ok(launch.guards.is_some()))
     }
 
-    /// Enqueues the kernel if it stays within its arguments.
+    /// Enqueues the printed kernel, unless a work-item is sure to fault.
     ///
     /// # Safety
     ///
     /// Each argument must have its parameter's type, and be held exclusively if it is written.
     pub unsafe fn launch(&self, queue: &Queue, range: NdRange, args: &[Arg<'_>]) -> Result<()> {
-        let launch = self.admit(queue, range, args)?;
-        // SAFETY: the caller vouches for the arguments, and the check for the accesses.
-        unsafe { launch.enqueue(Completion::Detached) }.map(drop)
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.0.launch(queue, range, args, Completion::Detached) }.map(drop)
     }
 
-    /// Enqueues the kernel.
+    /// Enqueues the kernel as it is written.
     ///
     /// # Safety
     ///
@@ -60,17 +95,10 @@ impl Standalone {
         args: &[Arg<'_>],
     ) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        unsafe { self.entry.launch(queue, range, args, Completion::Detached) }.map(drop)
-    }
-
-    fn admit<'a>(
-        &'a self,
-        queue: &'a Queue,
-        range: NdRange,
-        args: &'a [Arg<'a>],
-    ) -> Result<Launch<'a>> {
-        let mut launch = self.entry.prepare(queue, range, args)?;
-        self.bounds.check(&mut launch)?;
-        Ok(launch)
+        unsafe {
+            self.0
+                .launch_unchecked(queue, range, args, Completion::Detached)
+        }
+        .map(drop)
     }
 }

@@ -55,8 +55,10 @@ pub struct VariantTable {
     pub checks: &'static [(u32, &'static str)],
     /// Why it cannot be built.
     pub refusal: Option<&'static str>,
-    /// For each kernel of the module that this variant has, the description of its accesses.
-    pub accesses: &'static [Option<&'static [u8]>],
+    /// The names that an `#if` tests and that the source leaves to the driver.
+    pub tested: &'static [&'static str],
+    /// For each kernel of the module that this variant has, a fingerprint of its signature.
+    pub signatures: &'static [Option<u64>],
 }
 
 /// Consecutive lines of one file: where they start in the text, the file, the line in the file,

@@ -5,7 +5,9 @@
 
 use std::ptr;
 
-use super::{Launch, Value};
+use cl_syntax::Hidden;
+
+use super::{Launch, Value, hidden};
 use crate::Result;
 use crate::buffer::Region;
 use crate::driver::{Raw, call};
@@ -17,8 +19,7 @@ pub(super) struct Bound(Box<[Option<Identity>]>);
 
 impl Bound {
     pub(super) fn new(parameters: usize) -> Self {
-        // One more for the ring of a kernel with guards.
-        Self(vec![None; parameters + 1].into())
+        Self(vec![None; parameters].into())
     }
 }
 
@@ -26,42 +27,71 @@ impl Bound {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Identity {
     Word(u32),
-
+    /// A hidden argument, which is known to be a number.
+    Number(u64),
     Allocation(u64),
 }
 
-impl Identity {
+impl Launch<'_> {
+    /// Whether the kernel gets the whole allocation for the argument at `index`.
     #[inline]
-    fn of(value: Value<'_>) -> Option<Self> {
+    pub(super) fn takes_allocation(&self, index: usize) -> bool {
+        self.hidden.is_some() && !self.entry.parameters[index].constant
+    }
+
+    #[inline]
+    fn identity(&self, index: usize, value: Value<'_>) -> Option<Identity> {
         match value {
             // Eight bytes could be the handle of an on-device queue.
-            Value::Bytes(bytes) => Some(Self::Word(u32::from_ne_bytes(bytes.try_into().ok()?))),
-            Value::Memory(region, _) if region.offset() == 0 && !region.is_shared() => {
-                Some(Self::Allocation(region.root().serial()))
+            Value::Bytes(bytes) => Some(Identity::Word(u32::from_ne_bytes(bytes.try_into().ok()?))),
+            Value::Memory(region, _)
+                if (region.offset() == 0 && !region.is_shared())
+                    || self.takes_allocation(index) =>
+            {
+                Some(Identity::Allocation(region.root().serial()))
             }
             _ => None,
         }
     }
-}
 
-impl Launch<'_> {
     /// # Safety
     ///
     /// `bound` must be the entry's, and each argument must have its parameter's type.
     #[inline]
     pub(super) unsafe fn bind(&self, bound: &mut Bound) -> Result<()> {
         for (index, arg) in self.args.iter().enumerate() {
-            let (identity, untracked) = (Identity::of(arg.0), &mut None);
-            let held = bound.0.get_mut(index).unwrap_or(untracked);
-            if identity.is_none() || *held != identity {
-                *held = None;
-                // SAFETY: holding `bound` is holding the entry's lock. The caller vouches for the type.
-                unsafe { self.set(index, arg.0) }.map_err(|error| {
+            // SAFETY: the caller's promise is the same.
+            unsafe { self.update(bound, index, self.identity(index, arg.0), arg.0) }.map_err(
+                |error| {
                     let name = &self.entry.parameters[index].name;
                     error.about(format_args!("argument `{name}`"))
-                })?;
-                *held = identity;
-            }
+                },
+            )?;
+        }
+        let Some(hidden) = self.hidden else {
+            return Ok(());
+        };
+        for (index, &parameter) in (self.args.len()..).zip(hidden.parameters) {
+            let number = hidden::number(parameter, self.args);
+            let (long, word) = (number.to_ne_bytes(), (number as u32).to_ne_bytes());
+            let handle = hidden
+                .state
+                .map_or(0, |state| state.root().raw().expose_provenance())
+                .to_ne_bytes();
+            let bytes: &[u8] = match parameter {
+                Hidden::Size(_) | Hidden::Start(_) => &long,
+                Hidden::Format(_) => &word,
+                Hidden::State => &handle,
+            };
+            // SAFETY: these are the types that the printer gives them. One entry has one state.
+            unsafe {
+                self.update(
+                    bound,
+                    index,
+                    Some(Identity::Number(number)),
+                    Value::Bytes(bytes),
+                )
+            }?;
         }
         Ok(())
     }
@@ -70,27 +100,50 @@ impl Launch<'_> {
     ///
     /// # Safety
     ///
-    /// `bound` must be the entry's, whose kernel must take a ring and a slot after the arguments.
+    /// `bound` must be the entry's, whose kernel must take a ring and a slot last.
     #[inline]
     pub(super) unsafe fn bind_slot(&self, bound: &mut Bound, slot: Slot) -> Result<()> {
-        let (index, untracked) = (self.args.len(), &mut None);
-        let (held, identity) = (
-            bound.0.get_mut(index).unwrap_or(untracked),
-            Some(Identity::Allocation(slot.serial)),
-        );
-        // SAFETY: holding `bound` is holding the entry's lock. The ring is a live buffer, and the
-        // caller vouches for the parameters.
+        let index = self.args.len() + self.hidden.map_or(0, |hidden| hidden.parameters.len());
+        let ring = slot.ring.expose_provenance().to_ne_bytes();
+        // SAFETY: the ring is a live buffer, and the caller vouches for the parameters.
         unsafe {
-            if *held != identity {
-                *held = None;
-                self.set(
-                    index,
-                    Value::Bytes(&slot.ring.expose_provenance().to_ne_bytes()),
-                )?;
-                *held = identity;
-            }
-            self.set(index + 1, Value::Bytes(&slot.index.to_ne_bytes()))
+            self.update(
+                bound,
+                index,
+                Some(Identity::Allocation(slot.serial)),
+                Value::Bytes(&ring),
+            )?;
+            self.update(
+                bound,
+                index + 1,
+                None,
+                Value::Bytes(&slot.index.to_ne_bytes()),
+            )
         }
+    }
+
+    /// Sets the parameter at `index`, unless the driver holds what has this `identity`.
+    ///
+    /// # Safety
+    ///
+    /// `bound` must be the entry's, and `value` must have the parameter's type.
+    #[inline]
+    unsafe fn update(
+        &self,
+        bound: &mut Bound,
+        index: usize,
+        identity: Option<Identity>,
+        value: Value<'_>,
+    ) -> Result<()> {
+        let untracked = &mut None;
+        let held = bound.0.get_mut(index).unwrap_or(untracked);
+        if identity.is_none() || *held != identity {
+            *held = None;
+            // SAFETY: holding `bound` is holding the entry's lock. The caller vouches for the type.
+            unsafe { self.set(index, value) }?;
+            *held = identity;
+        }
+        Ok(())
     }
 
     /// The longest argument that starts where `region` does. All of those get its handle: OpenCL
@@ -115,6 +168,7 @@ impl Launch<'_> {
     /// The entry's lock must be held, and `value` must have the type of the parameter at `index`.
     unsafe fn set(&self, index: usize, value: Value<'_>) -> Result<()> {
         let handle: Raw = match value {
+            Value::Memory(region, _) if self.takes_allocation(index) => region.root().raw(),
             Value::Memory(region, _) => self.longest_alias(region).kernel_handle()?,
             Value::Object(object, _) => object.handle.raw(),
             _ => ptr::null_mut(),

@@ -104,9 +104,9 @@ impl Entry {
     }
 
     /// Lets launches skip the arguments that have not changed. Nothing else may set them from now
-    /// on, so the handle must never leave this crate.
-    pub(crate) fn remembering_arguments(mut self) -> Self {
-        self.arguments = Mutex::new(Bound::new(self.parameters.len()));
+    /// on, so the handle must never leave this crate. It has `hidden` parameters after its own.
+    pub(crate) fn remembering_arguments(mut self, hidden: usize) -> Self {
+        self.arguments = Mutex::new(Bound::new(self.parameters.len() + hidden));
         self
     }
 
@@ -121,7 +121,7 @@ impl Entry {
 
     /// `index` is a device's place in the context.
     #[inline]
-    pub(super) fn limits_at(&self, index: usize) -> Result<&KernelLimits> {
+    pub(crate) fn limits_at(&self, index: usize) -> Result<&KernelLimits> {
         match &self.limits[index] {
             Some(limits) => Ok(limits),
             None => refuse!(

@@ -7,6 +7,7 @@ mod arg;
 mod bind;
 mod entry;
 mod geometry;
+mod hidden;
 mod range;
 mod split;
 mod validate;
@@ -19,6 +20,7 @@ pub(crate) use arg::{Object, Shape, Value};
 pub use entry::KernelLimits;
 pub(crate) use entry::{Entry, Parameter};
 pub(crate) use geometry::Geometry;
+pub(crate) use hidden::HiddenArgs;
 pub(crate) use range::Sizes;
 pub use range::{Dimensions, IntoNdRange, NdRange};
 use split::Splitter;
@@ -27,7 +29,7 @@ use crate::error::refuse;
 use crate::fault::{Explain, Slot};
 use crate::pool::reclaim_after;
 use crate::profile::Activity;
-use crate::queue::order::Touch;
+use crate::queue::order::{Access, Touch};
 use crate::queue::series::Series;
 use crate::queue::submit::{Command, Completion, enqueue};
 use crate::sync::lock;
@@ -41,8 +43,12 @@ pub(crate) struct Launch<'a> {
     pub(crate) args: &'a [Arg<'a>],
     pub(crate) limits: &'a KernelLimits,
     pub(crate) geometry: Geometry,
-    /// If it is set, the kernel takes `global uint *ring, uint slot` after `args`, and records its
-    /// first fault there.
+    /// Whether the kernel cannot tell how its range is grouped or split.
+    pub(crate) may_split: bool,
+    /// What a printed kernel takes after `args`. `None` for the user's own text.
+    pub(crate) hidden: Option<HiddenArgs<'a>>,
+    /// If it is set, the kernel's last parameters are `global uint *ring, uint slot`, and it records
+    /// its first fault there.
     pub(crate) guards: Option<&'a Arc<dyn Explain>>,
 }
 
@@ -55,6 +61,12 @@ impl Entry {
         range: NdRange,
         args: &'a [Arg<'a>],
     ) -> Result<Launch<'a>> {
+        self.prepare_within(self.limits_for(queue)?, queue, range, args, None)
+    }
+
+    /// What the kernel allows on the device of `queue`.
+    #[inline]
+    pub(crate) fn limits_for(&self, queue: &Queue) -> Result<&KernelLimits> {
         if queue.context() != self.context() {
             refuse!(
                 WrongContext,
@@ -62,7 +74,19 @@ impl Entry {
                 self.name
             );
         }
-        let limits = self.limits_at(queue.device_index())?;
+        self.limits_at(queue.device_index())
+    }
+
+    /// Like [`prepare`](Self::prepare), with the limits and the hidden arguments of a printed form.
+    #[inline]
+    pub(crate) fn prepare_within<'a>(
+        &'a self,
+        limits: &'a KernelLimits,
+        queue: &'a Queue,
+        range: NdRange,
+        args: &'a [Arg<'a>],
+        hidden: Option<HiddenArgs<'a>>,
+    ) -> Result<Launch<'a>> {
         let geometry = Geometry::resolve(range, &self.name, limits, queue.device())?;
         let launch = Launch {
             entry: self,
@@ -70,6 +94,8 @@ impl Entry {
             args,
             limits,
             geometry,
+            may_split: self.may_split,
+            hidden,
             guards: None,
         };
         launch.validate()?;
@@ -132,6 +158,10 @@ impl Launch<'_> {
             .args
             .iter()
             .filter_map(Arg::touch)
+            .chain(
+                self.hidden
+                    .and_then(|hidden| Some(hidden.state?.touch(Access::Write))),
+            )
             .map(Touch::by_kernel);
         let mut all_pieces = Ok(());
         let mut enqueue = |command, slot: Option<Slot>| {
@@ -187,7 +217,7 @@ impl Launch<'_> {
         if geometry.local.is_some() {
             return None;
         }
-        if !entry.may_split {
+        if !self.may_split {
             (entry.grouping).warn_if_slow(&entry.name, geometry, self.limits);
             return None;
         }

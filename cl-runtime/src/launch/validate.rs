@@ -100,7 +100,7 @@ impl Launch<'_> {
             restrict,
         } = &parameters[index];
         let (offset, multiple) = (region.offset(), device.view_alignment());
-        if !offset.is_multiple_of(multiple) {
+        if !offset.is_multiple_of(multiple) && !self.takes_allocation(index) {
             refuse!(
                 InvalidArgument,
                 "argument `{name}` of kernel `{kernel}` is a view that starts at byte {offset}, but this device needs \

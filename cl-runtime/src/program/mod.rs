@@ -59,10 +59,11 @@ impl Program {
     /// failure are left to the caller.
     pub(crate) fn build_source(
         context: &Context,
+        devices: &[Device],
         source: &str,
         flags: &str,
     ) -> Result<Self, BuildFailure> {
-        cache::build(context, source, flags)
+        cache::build(context, devices, source, flags)
     }
 
     /// Wraps a `cl_program` that is built. The caller keeps its own reference.

@@ -1,210 +1,207 @@
-//! Works out what each kernel may touch, for safe launch. `docs/soundness.md` has the argument.
+//! Works out what a kernel does. `docs/soundness.md` has the argument.
 //!
-//! `machine` runs a typed body over symbolic `term`s and gathers `obligation`s. `bound` and `emit`
-//! turn those into a [table](crate::table). `arms` repeats this for each way in which a driver may
-//! preprocess the source.
+//! Three analyses say what the printer needs of any launch: [`pointers`], [`deciding`] and
+//! [`convergence`]. The others only remove guards: [`interpret`] runs the kernel over the symbolic
+//! values of [`domain`] and gathers obligations, and [`prove`] judges a launch by them.
 
-mod aggregate;
-mod arms;
-mod bound;
-mod counter;
-mod emit;
-mod eval;
-mod integer;
-mod logic;
-mod machine;
-mod memory;
-mod obligation;
-mod origin;
-mod program;
-mod repeat;
-mod solve;
-mod state;
-mod term;
+pub(crate) mod convergence;
+pub(crate) mod deciding;
+pub(crate) mod domain;
+pub(crate) mod induction;
+mod interpret;
+pub(crate) mod pointers;
+pub(crate) mod prove;
+mod witness;
 
-use crate::body::{Bodies, Result};
-use crate::table::Draft;
-use crate::{Diagnostic, Embedded, FunctionId, Kernel, Options, Unit};
-use arms::Markers;
-use emit::Emitter;
-use machine::Machine;
-use state::Home;
+use std::collections::HashMap;
 
-/// The stack of the analysis's own thread. Its limits on depth keep it well within this.
+use crate::body::kernel::Body;
+use crate::body::query::WorkItem;
+use crate::body::refuse;
+use crate::body::tree::{Argument, Kind, Party, Site, Stmt};
+use crate::body::ty::Ty;
+use crate::body::walk::walk;
+use crate::model::types::{AddressSpace, ImageKind};
+use crate::module::Reason;
+use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Result};
+use interpret::obligation::Wrapping;
+use pointers::{Object, Pointers};
+
+/// The stack for work that recurses over a body. The limits on depth keep well within it.
 const STACK_BYTES: usize = 256 << 20;
 
-/// What is known of the kernels of one source.
-#[derive(Clone, Debug)]
-pub struct Analysis {
-    /// The text for the driver. The tables are only valid for a program built from it.
-    pub embedded: Embedded,
-    /// One for each of [`Unit::kernels`], in order.
-    pub kernels: Vec<KernelAnalysis>,
+/// Runs `work` on a thread whose stack fits any body. A panic there goes on here.
+pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let thread = thread.expect("the front end needs a thread of its own");
+        thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
-/// What is known of one kernel's body.
-#[derive(Clone, Debug)]
-pub struct KernelAnalysis {
-    /// What the runtime checks a launch against: see [`table`](crate::table).
-    pub table: Vec<u8>,
-    /// Why no launch can be checked, if none can.
-    pub refusal: Option<Reason>,
-    /// For each parameter, why the kernel may write through it, if it may.
-    pub writes: Vec<Option<Reason>>,
+/// A kernel that can be printed in the defined subset.
+#[derive(Debug)]
+pub struct Checked {
+    pub(crate) body: Body,
+    pub(crate) pointers: Pointers,
+    /// Whether it has a barrier, or another call that a whole group makes together.
+    pub(crate) has_barrier: bool,
+    /// Whether a barrier depends on a branch that is not known to be uniform.
+    pub(crate) votes: bool,
+    sees_groups: bool,
+    writes_image_buffer: bool,
 }
 
-/// A diagnostic that no longer needs its sources.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reason {
-    /// What is wrong, in one line.
-    pub message: String,
-    /// The same with its place and an excerpt.
-    pub rendered: String,
+/// The bytes of private memory that one work-item may need.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PrivateMemory {
+    /// In arrays and structs.
+    pub arrays: u64,
+    /// In other variables that may live across a barrier.
+    pub across_barriers: u64,
 }
 
-impl Reason {
-    fn new(diagnostic: &Diagnostic, unit: &Unit) -> Reason {
-        Reason {
-            message: diagnostic.message.clone(),
-            rendered: diagnostic.render(&unit.sources),
-        }
-    }
-}
-
-/// Analyses the kernels of `unit`, which was parsed with `options` and has no errors. `reparse`
-/// reads the same inputs with other options.
-pub fn analyze(unit: &mut Unit, options: &Options, reparse: &dyn Fn(&Options) -> Unit) -> Analysis {
-    let mut embedded = unit.embed();
-    let mut others = arms::other_readings(unit, options, reparse);
-    let params: Vec<String> = options
-        .params
-        .iter()
-        .map(|param| param.name.clone())
-        .collect();
-    let mut markers = Markers::default();
-    let analysed = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let work = || analyze_readings(unit, &mut others, &params, &mut markers);
-        thread.spawn_scoped(scope, work).ok()?.join().ok()
-    });
-    let failed = |kernel: &Kernel| {
-        let error = Diagnostic::new("the analysis could not run").label(kernel.span, "");
-        let reason = Some(Reason::new(&error, unit));
-        KernelAnalysis {
-            table: Vec::new(),
-            writes: vec![reason.clone(); kernel.params.len()],
-            refusal: reason,
-        }
-    };
-    let kernels = analysed.unwrap_or_else(|| unit.kernels.iter().map(failed).collect());
-    markers.prepend_to(&mut embedded);
-    Analysis { embedded, kernels }
-}
-
-/// The first reading decides whether a kernel has `launch`. Each adds a case to its table.
-fn analyze_readings(
-    first: &mut Unit,
-    others: &mut [Unit],
-    params: &[String],
-    markers: &mut Markers,
-) -> Vec<KernelAnalysis> {
-    let names: Vec<String> = first
-        .kernels
-        .iter()
-        .map(|kernel| first[kernel.name].to_owned())
-        .collect();
-    let mut results: Vec<(KernelAnalysis, Vec<String>)> = Vec::new();
-    for (reading, unit) in std::iter::once(first).chain(others).enumerate() {
-        let mut bodies = Bodies::new(unit);
-        for (index, kernel) in unit.kernels.clone().iter().enumerate() {
-            let named = || names.iter().position(|name| *name == unit[kernel.name]);
-            let Some(index) = Some(index).filter(|_| reading == 0).or_else(named) else {
-                continue;
-            };
-            let mut reached = Vec::new();
-            let loaded = bodies.load(unit, kernel.function, &mut reached);
-            let assumption = arms::assumption(unit, &reached);
-            if results
-                .get(index)
-                .is_some_and(|(_, known)| known.contains(&assumption))
-            {
-                continue;
-            }
-            let draft = Draft {
-                marker: markers.name(&assumption),
-                assumption: assumption.clone(),
-                ..Draft::default()
-            };
-            let case = analyze_kernel(
-                unit,
-                &bodies,
-                kernel,
-                loaded.map(|()| reached),
-                params,
-                draft,
-            );
-            let Some((all, known)) = results.get_mut(index) else {
-                results.push((case, vec![assumption]));
-                continue;
-            };
-            known.push(assumption);
-            all.table.extend(case.table);
-            for (writes, more) in all.writes.iter_mut().zip(case.writes) {
-                *writes = writes.take().or(more);
-            }
-        }
-    }
-    results.into_iter().map(|(result, _)| result).collect()
-}
-
-fn analyze_kernel(
-    unit: &Unit,
-    bodies: &Bodies,
-    kernel: &Kernel,
-    reached: Result<Vec<FunctionId>>,
-    params: &[String],
-    mut draft: Draft,
-) -> KernelAnalysis {
-    let run = reached.and_then(|reached| {
-        let has_barrier = reached
+impl Checked {
+    pub(crate) fn new(body: Body) -> Result<Checked> {
+        let pointers = Pointers::new(&body);
+        let (mut has_barrier, mut writes_image_buffer, mut refusal) = (false, false, None);
+        let mut sees_groups = pointers
+            .objects
             .iter()
-            .filter_map(|&id| bodies.get(id))
-            .any(|f| f.has_barrier);
-        let mut machine = Machine::new(unit, bodies, has_barrier);
-        machine.run(kernel).map(|()| machine)
-    });
-    let mut writes = vec![None; kernel.params.len()];
-    let described = match run {
-        Ok(mut machine) => {
-            for (&id, &span) in &machine.found.writes {
-                if let Home::Argument(index) = machine.object(id).home {
-                    let write = Diagnostic::new("the kernel writes to it").label(span, "");
-                    writes[usize::from(index)] = Some(Reason::new(&write, unit));
+            .any(|object| object.space(&body) == AddressSpace::Local);
+        for (position, function) in body.functions.iter().enumerate() {
+            walk(&function.body, &mut |statement| {
+                let asks = |kind: &Kind| matches!(kind, Kind::WorkItem(query, _) if *query != WorkItem::GlobalId);
+                sees_groups = sees_groups
+                    || statement
+                        .exprs()
+                        .iter()
+                        .any(|expr| expr.any(|part| asks(&part.kind)));
+                let Stmt::Effect(effect) = statement else {
+                    return;
+                };
+                has_barrier |= effect.party == Party::Group;
+                sees_groups |= effect.party != Party::Item || effect.name.contains("sub_group");
+                match effect.arguments.first() {
+                    Some(Argument::Atomic { place, .. }) => {
+                        let targets = pointers.of_place(&body, position, place);
+                        let is_private =
+                            |&id: &u32| pointers.object(id).space(&body) == AddressSpace::Private;
+                        refusal = refusal.or(targets.iter().any(is_private).then_some(effect.span));
+                    }
+                    Some(Argument::Value(image)) if effect.name.starts_with("write_image") => {
+                        writes_image_buffer |=
+                            matches!(image.ty, Ty::Image(ImageKind::Image1dBuffer, _));
+                    }
+                    _ => {}
+                }
+            });
+        }
+        if let Some(span) = refusal {
+            return refuse(span, "an atomic function cannot work on private memory");
+        }
+        let votes = has_barrier && convergence::Plan::new(&body, false).votes;
+        Ok(Checked {
+            body,
+            pointers,
+            has_barrier,
+            votes,
+            sees_groups,
+            writes_image_buffer,
+        })
+    }
+
+    /// Whether running the range in several parts is the same as running it whole.
+    pub fn is_splittable(&self) -> bool {
+        !self.sees_groups
+    }
+
+    /// Whether it uses a variable at program scope that can be written.
+    pub fn has_state(&self) -> bool {
+        self.body.has_state()
+    }
+
+    /// Whether it calls `write_image` on an `image1d_buffer_t`.
+    pub fn writes_image_buffer(&self) -> bool {
+        self.writes_image_buffer
+    }
+
+    /// The alignment that the elements of the parameter at `position` need, if it is a pointer.
+    pub fn alignment(&self, position: usize) -> Option<u64> {
+        Some(self.body.entry().variables.get(position)?.buffer?.align)
+    }
+
+    /// Why the kernel may write through the parameter at `position`, if it may.
+    pub fn writes(&self, position: usize) -> Option<Reason> {
+        let argument = u16::try_from(position).ok()?;
+        let mut span = *self
+            .pointers
+            .writes
+            .get(&self.pointers.id(Object::Argument(argument))?)?;
+        // Following each path tells more, as when one helper returns pointers into two buffers.
+        if let Ok((_, found)) =
+            on_large_stack(|| interpret::run(&self.body, &Wrapping::All).map(|run| ((), run.1)))
+        {
+            span = *found.writes.get(&argument)?;
+        }
+        let write = Diagnostic::new("the kernel writes to it").label(span, "");
+        Some(Reason::new(&write, &self.body.sources))
+    }
+
+    /// What one work-item may need, counting a function's variables at each call of it.
+    pub fn private_memory(&self) -> PrivateMemory {
+        let mut needs: Vec<(PrivateMemory, bool)> = Vec::new();
+        for function in &self.body.functions {
+            let is_barrier =
+                |s: &Stmt| matches!(s, Stmt::Effect(effect) if effect.party != Party::Item);
+            let mut has_barrier = function
+                .body
+                .iter()
+                .any(|statement| statement.any(is_barrier));
+            let (mut own, mut others) = (PrivateMemory::default(), 0);
+            for &(callee, _) in &function.calls {
+                let (inner, is_group) = needs[self.body.position(callee)];
+                own.arrays = own.arrays.saturating_add(inner.arrays);
+                own.across_barriers = own.across_barriers.saturating_add(inner.across_barriers);
+                has_barrier |= is_group;
+            }
+            for variable in function
+                .variables
+                .iter()
+                .filter(|v| v.space == AddressSpace::Private)
+            {
+                let bytes = variable
+                    .size
+                    .saturating_add(variable.align - variable.ty.align().min(variable.align));
+                match variable.ty.is_aggregate() || variable.escapes {
+                    true => own.arrays = own.arrays.saturating_add(bytes),
+                    false if variable.name.is_empty() => {}
+                    false => others += bytes,
                 }
             }
-            draft.traits.splittable = !machine.found.sees_groups;
-            let (objects, found) = (&machine.objects[..], &machine.found);
-            let emitter = Emitter {
-                unit,
-                kernel,
-                params,
-                objects,
-                found,
-            };
-            emitter.emit(&mut machine.terms, &mut machine.origins, &mut draft)
+            own.across_barriers =
+                own.across_barriers
+                    .saturating_add(if has_barrier { others } else { 0 });
+            needs.push((own, has_barrier));
         }
-        Err(error) => {
-            writes.fill(Some(Reason::new(&error, unit)));
-            Err(error)
+        needs.pop().unwrap_or_default().0
+    }
+
+    /// The place of each check.
+    fn checks(&self) -> HashMap<Site, Span> {
+        let mut checks = HashMap::new();
+        for function in &self.body.functions {
+            walk(&function.body, &mut |statement| {
+                if let Stmt::Check(check) = statement {
+                    checks.insert(check.site, check.span);
+                }
+            });
         }
-    };
-    draft.traits.described = described.is_ok();
-    let mut table = Vec::new();
-    draft.write(&mut table);
-    let refusal = described.err().map(|error| Reason::new(&error, unit));
-    KernelAnalysis {
-        table,
-        refusal,
-        writes,
+        checks
     }
 }

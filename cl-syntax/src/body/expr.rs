@@ -1,319 +1,308 @@
 //! Types the expressions that are not lvalues (C99 6.5).
 
-use super::ir::{Expr, Int, Kind, Shape};
+use super::builder::{int, read};
+use super::convert::{common_type, is_null, literal, number_of};
 use super::place::Operand;
-use super::types::vector;
-use super::{Result, Typed, Typer, refuse};
-use crate::table::{Interval, sampler};
-use crate::{
-    AddressSpace, BinaryOp, Binding, ExprId, ExprKind, FunctionId, Origin, Query, Scalar, Span,
-    Symbol, Type, TypeKind, VariableId,
-};
+use super::tree::{Comparison, Expr, Kind, Stmt};
+use super::ty::{Ty, integer};
+use super::types::{plain, vector};
+use super::{Typed, Typer, refuse};
+use crate::model::expr::{BinaryOp, Binding, ExprId, ExprKind, Number, Query, UnaryOp};
+use crate::model::types::{AddressSpace, Scalar, Type, TypeKind};
+use crate::source::Span;
+use crate::source::diagnostic::Result;
 
-/// Expressions in one function, counting a constant's initialiser at each use.
-const WORK: usize = 1_000_000;
+/// The result of an expression of type `void`.
+pub(super) fn nothing(span: Span) -> Typed {
+    plain(Expr::new(Kind::Zero, Ty::Void, span))
+}
 
 impl Typer<'_> {
     /// The value of an expression.
     pub(super) fn value(&mut self, id: ExprId) -> Result<Typed> {
-        self.work += 1;
-        let expr = &self.parser.unit[id];
-        if self.work > WORK {
-            return refuse(
-                expr.span,
-                format!("this function has over {WORK} expressions"),
-            );
-        }
-        if let ExprKind::Name(_, Some(Binding::Variable(variable))) = expr.kind
-            && let Some(value) = self.named_constant(variable, expr.span)?
-        {
-            return Ok(value);
-        }
         let operand = self.operand(id)?;
         self.load(operand)
-    }
-
-    /// The value of an expression that must be a scalar integer.
-    pub(super) fn integer(&mut self, id: ExprId) -> Result<Typed> {
-        let value = self.value(id)?;
-        match self.number(value.ty) {
-            Some((scalar, 1)) if !scalar.is_float() => Ok(value),
-            _ => refuse(value.expr.span, "expected an integer"),
-        }
     }
 
     /// An expression that decides a branch.
     pub(super) fn test(&mut self, id: ExprId) -> Result<Expr> {
         let value = self.value(id)?;
-        self.expect_test(value)
+        self.truth(value.expr)
     }
 
-    pub(super) fn expect_test(&self, value: Typed) -> Result<Expr> {
-        match value.expr.shape {
-            Shape::Int(_, 1) | Shape::Float(1) | Shape::Pointer
-                if value.ty.kind != TypeKind::Sampler =>
-            {
-                Ok(value.expr)
-            }
-            _ => refuse(value.expr.span, "a condition must be a scalar"),
+    /// Evaluates an expression for its effects.
+    pub(super) fn discard(&mut self, id: ExprId) -> Result<()> {
+        match self.unit()[id].kind {
+            ExprKind::Comma(a, b) => self.discard(a).and_then(|()| self.discard(b)),
+            ExprKind::Cast(ty, operand) if ty.kind == TypeKind::Void => self.discard(operand),
+            ExprKind::Assign(..)
+            | ExprKind::Unary(
+                UnaryOp::PreIncrement
+                | UnaryOp::PreDecrement
+                | UnaryOp::PostIncrement
+                | UnaryOp::PostDecrement,
+                _,
+            ) => self.assignment(id, false).map(drop),
+            _ => self.value(id).map(drop),
         }
-    }
-
-    /// Types an expression that is written elsewhere, and may name itself.
-    pub(super) fn constant(&mut self, f: impl FnOnce(&mut Self) -> Result<Typed>) -> Result<Typed> {
-        if self.constant_depth == 16 {
-            let span = self.parser.peek().place();
-            return refuse(span, "constants are defined through more than 16 others");
-        }
-        self.constant_depth += 1;
-        let value = f(self);
-        self.constant_depth -= 1;
-        value
-    }
-
-    /// The initialiser of a constant integer or sampler at program scope.
-    fn named_constant(&mut self, id: VariableId, span: Span) -> Result<Option<Typed>> {
-        let variable = &self.unit()[id];
-        let (ty, qualifiers) = (variable.ty, variable.ty.qualifiers);
-        let is_const = qualifiers.is_const || qualifiers.space == Some(AddressSpace::Constant);
-        let is_wanted = is_const && matches!(self.shape(ty, span)?, Shape::Int(..));
-        let Some(init) = variable.init.filter(|_| is_wanted) else {
-            return Ok(None);
-        };
-        self.allow_attributes(&variable.attributes)?;
-        if !matches!(self.unit()[init].kind, ExprKind::Int(..)) && self.has_long_long(id) {
-            return refuse(span, "a constant computed in `long long` is not understood");
-        }
-        let value = self.constant(|typer| {
-            let expr = typer.initializer(init, ty)?;
-            Ok(Typed { expr, ty })
-        });
-        value.map(Some)
-    }
-
-    /// Whether a variable at program scope is declared with a literal whose width is the driver's.
-    pub(super) fn has_long_long(&self, id: VariableId) -> bool {
-        let (unit, range) = (self.unit(), self.unit()[id].tokens);
-        let mut tokens = unit.tokens[range.start..range.end].iter();
-        tokens.any(|token| crate::literal::is_long_long(&unit[token.text]))
     }
 
     pub(super) fn rvalue(&mut self, id: ExprId) -> Result<Typed> {
         let expr = &self.parser.unit[id];
         let span = expr.span;
         match expr.kind {
-            ExprKind::Int(value, scalar, origin) => self.literal(value, scalar, origin, span),
-            ExprKind::Float(_, scalar, _) => self.opaque(Vec::new(), scalar.into(), span),
-            ExprKind::Name(name, binding) => self.name(name, binding, span),
-            ExprKind::Unary(op, operand) => self.unary(op, operand, span),
+            ExprKind::Int(value, scalar, _) => Ok(plain(literal(Number::Int(value), scalar, span))),
+            ExprKind::Float(value, scalar, _) => {
+                Ok(plain(literal(Number::Float(value), scalar, span)))
+            }
+            ExprKind::Name(_, Some(Binding::Enumerator(id))) => {
+                let enumerator = &self.unit().types[id];
+                self.typed(Kind::Int(enumerator.value), enumerator.ty.into(), span)
+            }
+            ExprKind::Name(name, binding) => {
+                let name = &self.unit()[name];
+                match (binding, super::builtin::constant::named(name, span)) {
+                    (None, Some(constant)) => Ok(plain(constant)),
+                    (None, None) => refuse(span, format!("`{name}` is not declared")),
+                    _ => refuse(span, format!("`{name}` is not a value")),
+                }
+            }
+            ExprKind::Unary(UnaryOp::AddressOf, operand) => match self.operand(operand)? {
+                Operand::Place(located) => self.address(located),
+                Operand::Value(_) => refuse(span, "this has no address"),
+            },
+            ExprKind::Unary(
+                op @ (UnaryOp::Plus | UnaryOp::Neg | UnaryOp::Not | UnaryOp::BitNot),
+                operand,
+            ) => {
+                let operand = self.value(operand)?.expr;
+                self.unary(op, operand, span).map(plain)
+            }
+            ExprKind::Unary(..) | ExprKind::Assign(..) => self.assignment(id, true),
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b) => {
+                self.logical(op, a, b, span).map(plain)
+            }
             ExprKind::Binary(op, a, b) => {
-                let (a, b) = (self.value(a)?, self.value(b)?);
+                let mut a = self.value(a)?;
+                let mark = self.out.mark();
+                let b = self.value(b)?;
+                self.out.protect(&mut a.expr, mark);
                 self.binary(op, a, b, span)
             }
-            ExprKind::Assign(None, target, value) => {
-                let (target, value) = (self.target(target)?, self.value(value)?);
-                let value = Box::new(self.convert(value, target.ty)?.expr);
-                self.typed(Kind::Assign(Box::new(target.place), value), target.ty, span)
-            }
-            ExprKind::Assign(Some(op), target, value) => {
-                let value = self.value(value)?;
-                self.update(op, target, value, false, span)
-            }
-            ExprKind::Conditional(test, yes, no) => self.conditional(test, yes, no, span),
-            ExprKind::Comma(a, b) => {
-                let (a, b) = (self.value(a)?, self.value(b)?);
-                self.typed(Kind::Comma(Box::new([a.expr, b.expr])), b.ty, span)
-            }
+            ExprKind::Conditional(test, yes, no) => self.conditional(test, [yes, no], span),
+            ExprKind::Comma(a, b) => self.discard(a).and_then(|()| self.value(b)),
             ExprKind::Call(callee, ref arguments) => self.call(callee, &arguments.clone(), span),
             ExprKind::Cast(ty, operand) => {
                 let operand = self.value(operand)?;
                 self.convert(operand, ty)
             }
-            ExprKind::Vector(ty, ref parts) => self.vector(ty, &parts.clone(), span),
-            ExprKind::Compound(ty, list) if !matches!(ty.kind, TypeKind::Array(..)) => {
-                let expr = self.initializer(list, ty)?;
-                Ok(Typed { expr, ty })
+            ExprKind::Vector(ty, ref parts) => {
+                let parts = self.values(&parts.clone())?;
+                let (parts, lowered) =
+                    (parts.into_iter().map(|part| part.expr), self.ty(ty, span)?);
+                self.vector(lowered, parts.collect(), span).map(plain)
             }
+            ExprKind::Statements(block) => self.statement_expression(block, span),
             ExprKind::OfType(query, ty) => self.query(query, ty, span),
-            ExprKind::OfExpr(query, operand) => match self.operand(operand)? {
-                Operand::Place(located) if query != Query::Align => {
-                    self.query(query, located.ty, span)
-                }
-                _ => refuse(span, "the size of this expression is not understood"),
-            },
+            ExprKind::OfExpr(query, operand) => {
+                let calls = self.out.calls.len();
+                let ty = match self.aside(|typer| typer.operand(operand))?.1 {
+                    Operand::Place(located) => located.ty,
+                    Operand::Value(value) => value.ty,
+                };
+                self.out.calls.truncate(calls);
+                self.query(query, ty, span)
+            }
+            ExprKind::OffsetOf(..) => {
+                let size_t = self.address_sized(false);
+                Ok(plain(literal(
+                    self.unit().evaluate(id)?.number,
+                    size_t,
+                    span,
+                )))
+            }
             _ => refuse(span, "this expression is not understood"),
         }
     }
 
-    fn literal(&self, value: i128, scalar: Scalar, origin: Origin, span: Span) -> Result<Typed> {
-        let kind = match (origin, Int::of(scalar)) {
-            (Origin::Source, _) => Kind::Int(value),
-            (Origin::Param(index), Some(int)) => {
-                // C gives a constant the first type that holds its digits, without their sign.
-                let (high, narrow) = (int.range().high, Int::INT.range().high);
-                let same_type = match (int.bits, int.signed) {
-                    (32, true) => Interval::new(-high, high),
-                    (64, true) if value > narrow => Interval::new(narrow + 1, high),
-                    _ => Interval::point(value),
-                };
-                Kind::Param(index, same_type)
-            }
-            _ => Kind::Opaque(Vec::new(), None),
-        };
-        self.typed(kind, scalar.into(), span)
-    }
-
-    fn name(&self, name: Symbol, binding: Option<Binding>, span: Span) -> Result<Typed> {
-        let text = &self.unit()[name];
-        let modes = match (binding, text) {
-            (Some(Binding::Enumerator(id)), _) if !self.unit().types[id].varies => {
-                let enumerator = &self.unit().types[id];
-                return self.typed(Kind::Int(enumerator.value), enumerator.ty.into(), span);
-            }
-            (Some(_), _) => return refuse(span, format!("this use of `{text}` is not understood")),
-            (_, "CLK_ADDRESS_NONE" | "CLK_FILTER_NEAREST" | "CLK_NORMALIZED_COORDS_FALSE") => 0,
-            (_, "CLK_ADDRESS_CLAMP_TO_EDGE") => sampler::CLAMP_TO_EDGE,
-            (_, "CLK_ADDRESS_CLAMP") => sampler::CLAMP,
-            (_, "CLK_ADDRESS_REPEAT") => sampler::REPEAT,
-            (_, "CLK_ADDRESS_MIRRORED_REPEAT") => sampler::MIRRORED_REPEAT,
-            (_, "CLK_FILTER_LINEAR") => sampler::LINEAR,
-            (_, "CLK_NORMALIZED_COORDS_TRUE") => sampler::NORMALIZED,
-            _ if super::builtin::is_constant(text) => {
-                return self.opaque(Vec::new(), Scalar::Uint.into(), span);
-            }
-            _ => return refuse(span, format!("`{text}` is not declared")),
-        };
-        self.typed(Kind::Int(modes), TypeKind::Sampler.into(), span)
+    fn unary(&mut self, op: UnaryOp, operand: Expr, span: Span) -> Result<Expr> {
+        if op == UnaryOp::Not && operand.ty.lanes() == 1 {
+            let test = self.truth(operand)?;
+            return Ok(self.not(test));
+        }
+        match (op, number_of(&operand)?) {
+            (UnaryOp::Not, _) => self.compare(Comparison::Eq, operand, int(0, span), span),
+            (UnaryOp::Plus, (scalar, 1)) => self.cast(operand, Ty::scalar(scalar.promote())),
+            (UnaryOp::Plus, _) => Ok(operand),
+            (UnaryOp::Neg, (scalar, _)) if scalar.is_float() => Ok(match operand.kind {
+                Kind::Float(value) => literal(Number::Float(-value), scalar, span),
+                _ => {
+                    let ty = operand.ty.clone();
+                    self.node(Kind::Negate(Box::new(operand)), ty, span)
+                }
+            }),
+            (UnaryOp::Neg, _) => self.operate(BinaryOp::Sub, int(0, span), operand, span),
+            (_, (scalar, _)) if scalar.is_float() => refuse(span, "`~` takes an integer"),
+            _ => self.operate(BinaryOp::Sub, int(-1, span), operand, span),
+        }
     }
 
     fn query(&mut self, query: Query, ty: Type, span: Span) -> Result<Typed> {
-        let size_t = Scalar::Ulong.into();
-        let size = self.size(ty, span)?;
-        let fixed = match query {
-            Query::Size => size.fixed,
-            Query::Align => return self.typed(Kind::Int(self.align(ty).into()), size_t, span),
-            Query::VecStep => {
-                let lanes = self.shape(ty, span)?.lanes().next_power_of_two();
-                return self.typed(Kind::Int(lanes.into()), Scalar::Int.into(), span);
+        let size_t = self.address_sized(false);
+        let answer = match (query, self.ty(ty, span)?) {
+            (Query::Size, Ty::Pointer(_)) => size_t.size(),
+            (Query::Size, Ty::Void) => 1,
+            (Query::Size, Ty::Image(..) | Ty::Sampler) => {
+                return refuse(span, "the size of this type is the driver's");
             }
+            (Query::Size, ty) => ty.size(),
+            (Query::Align, _) => self.align(ty),
+            (Query::VecStep, ty) => ty.lanes().next_power_of_two().into(),
         };
-        let mut product = self.typed(Kind::Int(fixed.into()), size_t, span)?;
-        for factor in size.factors {
-            let factor = self.typed(Kind::Convert(Box::new(factor)), size_t, span)?;
-            product = self.binary(BinaryOp::Mul, product, factor, span)?;
-        }
-        Ok(product)
+        self.typed(Kind::Int(answer.into()), size_t.into(), span)
     }
 
-    fn conditional(&mut self, test: ExprId, yes: ExprId, no: ExprId, span: Span) -> Result<Typed> {
-        let (test, yes, no) = (self.value(test)?, self.value(yes)?, self.value(no)?);
-        let is_null = |value: &Typed| match &value.expr.kind {
-            Kind::Cast { pointer, .. } => matches!(pointer.kind, Kind::Null),
-            kind => matches!(kind, Kind::Int(0) | Kind::Null),
-        };
-        let ty = match (self.pointee(yes.ty), self.pointee(no.ty)) {
-            (Some(_), _) if is_null(&no) => yes.ty,
-            (_, Some(_)) if is_null(&yes) => no.ty,
-            (Some(a), Some(b)) if a.kind != b.kind => {
-                return refuse(span, "these pointers have different types");
+    /// `a && b` or `a || b`. Only scalars cut the evaluation short.
+    fn logical(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> Result<Expr> {
+        let (mut a, mark) = (self.value(a)?.expr, self.out.mark());
+        let (needed, b) = self.aside(|typer| {
+            let b = typer.value(b)?.expr;
+            match a.ty.lanes() == 1 && b.ty.lanes() == 1 {
+                true => typer.truth(b),
+                false => Ok(b),
             }
-            (Some(a), Some(_)) if a.qualifiers.is_const => yes.ty,
-            (Some(_), Some(_)) => no.ty,
-            _ if self.number(yes.ty).is_none() => yes.ty,
-            _ => self.common_type(&yes, &no, span)?,
-        };
-        let lanes = test.expr.shape.lanes();
-        if lanes == 1 {
-            let (yes, no) = (self.convert(yes, ty)?.expr, self.convert(no, ty)?.expr);
-            let operands = Box::new([self.expect_test(test)?, yes, no]);
-            return self.typed(Kind::Conditional(operands), ty, span);
+        })?;
+        if a.ty.lanes() > 1 || b.ty.lanes() > 1 {
+            self.out.statements.extend(needed);
+            self.out.protect(&mut a, mark);
+            return self.operate(op, a, b, span);
         }
-        let (scalar, _) = self.expect_number(&yes)?;
-        let ty = match self.number(ty) {
-            Some((scalar, count)) if count == lanes || scalar.is_float() => vector(scalar, lanes),
-            _ if scalar == self.expect_number(&no)?.0 => vector(scalar, lanes),
-            _ => return refuse(span, "the type of this selection is not understood"),
+        let (a, is_and) = (self.truth(a)?, op == BinaryOp::And);
+        if needed.is_empty() {
+            return Ok(self.connect(is_and, [a, b], span));
+        }
+        let (more, b) = self.aside(|typer| typer.is_non_zero(b))?;
+        let mut arms = [
+            (needed.into_iter().chain(more).collect(), b),
+            (Vec::new(), int((!is_and).into(), span)),
+        ];
+        if !is_and {
+            arms.reverse();
+        }
+        Ok(self.choose(a, arms, span))
+    }
+
+    /// The value of the first arm if `test` holds, or else of the second, each after its statements.
+    fn choose(&mut self, test: Expr, arms: [(Vec<Stmt>, Expr); 2], span: Span) -> Expr {
+        let [(mut then, yes), (mut otherwise, no)] = arms;
+        let ty = yes.ty.clone();
+        if let Some(value) = test.as_int() {
+            let (statements, value) = if value != 0 {
+                (then, yes)
+            } else {
+                (otherwise, no)
+            };
+            self.out.statements.extend(statements);
+            return value;
+        } else if ty == Ty::Void {
+            self.out.push(Stmt::If(test, then, otherwise));
+            return yes;
+        } else if then.is_empty() && otherwise.is_empty() && !ty.is_aggregate() {
+            return self.node(Kind::Conditional(Box::new([test, yes, no])), ty, span);
+        }
+        let result = self.out.zeroed(ty, span);
+        then.push(Stmt::Store(result.clone(), yes));
+        otherwise.push(Stmt::Store(result.clone(), no));
+        self.out.push(Stmt::If(test, then, otherwise));
+        read(result)
+    }
+
+    fn conditional(&mut self, test: ExprId, [yes, no]: [ExprId; 2], span: Span) -> Result<Typed> {
+        let test = self.value(test)?.expr;
+        if test.ty.lanes() > 1 {
+            let test = self.out.save(test);
+            let arms = self.values(&[no, yes])?;
+            let [no, yes] = [0, 1].map(|arm| arms[arm].expr.clone());
+            return self.select(no, yes, test, span).map(plain);
+        }
+        let test = self.truth(test)?;
+        let yes = self.aside(|typer| typer.value(yes))?;
+        let no = self.aside(|typer| typer.value(no))?;
+        let ty = self.arms_type(&yes.1, &no.1, span)?;
+        let mut convert = |(mut statements, value): (Vec<Stmt>, Typed)| -> Result<_> {
+            let (more, value) = self.aside(|typer| typer.convert(value, ty))?;
+            statements.extend(more);
+            Ok((statements, value.expr))
         };
-        let (yes, no) = (self.convert(yes, ty)?.expr, self.convert(no, ty)?.expr);
-        self.typed(Kind::Select(Box::new([no, yes, test.expr])), ty, span)
+        let arms = [convert(yes)?, convert(no)?];
+        let expr = self.choose(test, arms, span);
+        Ok(Typed { expr, ty })
+    }
+
+    fn arms_type(&self, yes: &Typed, no: &Typed, span: Span) -> Result<Type> {
+        let is_general = |value: &Typed| {
+            let pointee = self.pointee(value.ty);
+            pointee.is_some_and(|pointee| pointee.kind == TypeKind::Void)
+                || value.expr.ty == Ty::Pointer(AddressSpace::Generic)
+        };
+        Ok(match (&yes.expr.ty, &no.expr.ty) {
+            (Ty::Image(..) | Ty::Sampler, _) => {
+                return refuse(
+                    span,
+                    "a choice between images or samplers is not understood",
+                );
+            }
+            (Ty::Number(..), Ty::Number(..)) => {
+                let number = common_type(&yes.expr, &no.expr, span)?.number();
+                number.map_or(yes.ty, |(scalar, lanes)| vector(scalar, lanes))
+            }
+            (_, Ty::Void) => no.ty,
+            (_, Ty::Pointer(_)) if is_null(&yes.expr) || (is_general(no) && !is_null(&no.expr)) => {
+                no.ty
+            }
+            _ => yes.ty,
+        })
+    }
+
+    /// In each lane, `yes` if the highest bit of `test` is set, or else `no`.
+    pub(super) fn select(&mut self, no: Expr, yes: Expr, test: Expr, span: Span) -> Result<Expr> {
+        let Ty::Number(mask, lanes) = test.ty else {
+            return refuse(span, "expected a vector of integers");
+        };
+        let scalar = match (number_of(&no)?, number_of(&yes)?) {
+            (a, b) if a == b => a.0,
+            _ => common_type(&no, &yes, span)?
+                .number()
+                .map_or(mask, |number| number.0),
+        };
+        let test = self.cast(test, Ty::Number(integer(mask.size(), true), lanes))?;
+        let test = match mask.size() > scalar.size() {
+            true => self.compare(Comparison::Lt, test, int(0, span), span)?,
+            false => test,
+        };
+        let test = self.cast(test, Ty::Number(integer(scalar.size(), true), lanes))?;
+        let ty = Ty::Number(scalar, lanes);
+        let operands = [
+            self.cast(no, ty.clone())?,
+            self.cast(yes, ty.clone())?,
+            test,
+        ];
+        Ok(self.node(Kind::Select(Box::new(operands)), ty, span))
     }
 
     /// `(float4)(a, b)`
-    pub(super) fn vector(&mut self, ty: Type, parts: &[ExprId], span: Span) -> Result<Typed> {
-        let mut values = Vec::new();
-        for &part in parts {
-            values.push(self.value(part)?);
+    pub(super) fn vector(&mut self, ty: Ty, mut parts: Vec<Expr>, span: Span) -> Result<Expr> {
+        let (scalar, lanes) = ty.number().unwrap_or((Scalar::Int, 0));
+        if let (1, Some(only)) = (parts.len(), parts.first()) {
+            return self.cast(only.clone(), ty);
         }
-        let Some((scalar, lanes)) = self.number(ty) else {
-            return refuse(span, "this is not a vector type");
-        };
-        if let (1, Some(value)) = (parts.len(), values.pop_if(|_| parts.len() == 1)) {
-            return self.convert(value, ty);
+        let count: usize = parts.iter().map(|part| usize::from(part.ty.lanes())).sum();
+        if count != usize::from(lanes) {
+            return refuse(span, format!("this has {count} components, not {lanes}"));
         }
-        let (mut count, mut operands) = (0, Vec::new());
-        for value in values {
-            let part_lanes = self.expect_number(&value)?.1;
-            count += usize::from(part_lanes);
-            operands.push(self.convert(value, vector(scalar, part_lanes))?.expr);
+        for part in &mut parts {
+            *part = self.cast(part.clone(), Ty::Number(scalar, part.ty.lanes()))?;
         }
-        match count == usize::from(lanes) {
-            true if scalar.is_float() => self.opaque(operands, ty, span),
-            true => self.typed(Kind::Vector(operands), ty, span),
-            false => refuse(span, format!("this has {count} components, not {lanes}")),
-        }
-    }
-
-    fn call(&mut self, callee: ExprId, arguments: &[ExprId], span: Span) -> Result<Typed> {
-        let ExprKind::Name(name, binding) = self.unit()[callee].kind else {
-            return refuse(span, "this call is not understood");
-        };
-        let text = self.unit()[name].to_owned();
-        if self.bodies.doubtful.binary_search(&name).is_ok() {
-            return refuse(span, format!("a declaration of `{text}` is not understood"));
-        }
-        let definition = match binding {
-            None if self.bodies.declarations(name).is_empty() => {
-                return self.builtin(name, &text, arguments, span);
-            }
-            Some(Binding::Function(_)) if !super::builtin::exists(&text) => self.definition(name),
-            Some(Binding::Function(_)) => Err("has the name of a built-in function"),
-            _ => Err("is not a function that has been declared"),
-        };
-        let id = match definition {
-            Ok(id) => id,
-            Err(problem) => return refuse(span, format!("`{text}` {problem}")),
-        };
-        let signature = &self.unit().types[self.unit()[id].signature];
-        let (result, count) = (signature.result, signature.params.len());
-        if arguments.len() != count {
-            let given = arguments.len();
-            return refuse(
-                span,
-                format!("`{text}` takes {count} arguments, not {given}"),
-            );
-        }
-        let types: Vec<Type> = signature.params.iter().map(|param| param.ty).collect();
-        let mut values = Vec::new();
-        for (&argument, ty) in arguments.iter().zip(types) {
-            let value = self.value(argument)?;
-            values.push(self.convert(value, ty)?.expr);
-        }
-        self.callees.push(id);
-        self.typed(Kind::Call(id, values), result, span)
-    }
-
-    /// The one function that `name` can mean.
-    fn definition(&self, name: Symbol) -> std::result::Result<FunctionId, &'static str> {
-        let (unit, all) = (self.unit(), self.bodies.declarations(name));
-        let is_overloadable = |&id: &FunctionId| {
-            let mut attributes = unit[id].attributes.iter();
-            attributes.any(|attribute| &unit[attribute.name] == "overloadable")
-        };
-        let mut definitions = all.iter().filter(|&&id| unit[id].body.is_some());
-        match (definitions.next(), definitions.next()) {
-            (Some(&id), None) if all.len() == 1 || !all.iter().any(is_overloadable) => Ok(id),
-            (None, _) => Err("is declared but not defined"),
-            _ => Err("is overloaded, which is not understood"),
-        }
+        Ok(self.node(Kind::Vector(parts), ty, span))
     }
 }

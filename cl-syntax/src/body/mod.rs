@@ -1,152 +1,154 @@
-//! Parses and types function bodies, for the analysis behind safe launch.
+//! Parses function bodies into the typed [`tree`].
 //!
 //! This is an allow-list: what it does not know is an error for that function alone, and so for
-//! the kernels that reach it. Invariant: if a driver accepts a body that is typed here, both give
-//! each integer and pointer expression the same type, on a device with 64-bit addresses.
+//! the kernels that reach it. It accepts more than a driver does, since the driver has compiled
+//! the source too. Where both accept a body and C defines it, both give it the same meaning.
 
+mod access;
+mod builder;
 mod builtin;
+mod call;
+mod convert;
+mod declare;
 mod expr;
-mod image;
 mod init;
-pub(crate) mod ir;
+pub(crate) mod kernel;
 mod operator;
 mod place;
-mod printf;
+pub(crate) mod query;
 mod stmt;
+pub(crate) mod tree;
+pub(crate) mod ty;
 mod types;
+pub(crate) mod walk;
 
-use std::rc::Rc;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use crate::literal::is_long_long;
+use crate::lex::symbol::Symbol;
+use crate::lex::token::{Punct, TokenKind};
+use crate::model::types::{AddressSpace, RecordId, Type};
+use crate::model::unit::Hint;
+use crate::model::unit::{FunctionId, Unit, VariableId};
 use crate::parse::Parser;
-use crate::{
-    Attribute, Binding, Diagnostic, FunctionId, Punct, Span, Symbol, TokenKind, TokenRange, Type,
-    Unit, kw,
-};
-use ir::{Expr, Function, Kind, Shape};
-
-pub(crate) use crate::Result;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Sources, Span};
+use builder::Builder;
+use declare::Local;
+use kernel::Body;
+use stmt::Control;
+use tree::{Expr, Function, Global, Site};
 
 /// The error for a construct at `span`.
 pub(crate) fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T> {
     Err(Box::new(Diagnostic::new(message).label(span, "")))
 }
 
-/// Attributes that do not change what a function or variable does.
-const HARMLESS_ATTRIBUTES: &[&str] = &[
-    "aligned",
-    "always_inline",
-    "intel_reqd_sub_group_size",
-    "noinline",
-    "nounroll",
-    "opencl_unroll_hint",
-    "overloadable",
-    "reqd_work_group_size",
-    "unused",
-    "used",
-    "vec_type_hint",
-    "work_group_size_hint",
-];
-
 /// The typed bodies of a unit, each made when it is first needed.
 pub(crate) struct Bodies {
-    typed: Vec<Option<Result<Rc<Function>>>>,
-    /// The declarations of each function, by the index of its name.
-    declarations: Vec<Vec<FunctionId>>,
+    typed: Vec<Option<Result<Arc<Function>>>>,
+    declarations: HashMap<Symbol, Vec<FunctionId>>,
+    /// The declaration that defines each variable at program scope.
+    definitions: HashMap<Symbol, VariableId>,
     /// Names that a declaration which the parser skipped may have declared.
-    doubtful: Vec<Symbol>,
-    /// See [`long_long_in_a_type`].
-    long_long: Option<Span>,
+    doubtful: HashSet<Symbol>,
+    /// What each variable at program scope stands for. `None` while its initialiser is being read.
+    named: HashMap<VariableId, Option<Local>>,
+    globals: Vec<Arc<Global>>,
+    records: HashMap<RecordId, Arc<ty::Record>>,
+    sites: u32,
+    sources: Arc<Sources>,
 }
 
 impl Bodies {
     pub fn new(unit: &Unit) -> Bodies {
-        let mut declarations: Vec<Vec<FunctionId>> = Vec::new();
+        let mut declarations: HashMap<_, Vec<_>> = HashMap::new();
         for (id, function) in unit.functions.iter().enumerate() {
-            let name = function.name.index();
-            if declarations.len() <= name {
-                declarations.resize(name + 1, Vec::new());
-            }
-            declarations[name].push(FunctionId(id));
+            let same_name = declarations.entry(function.name).or_default();
+            same_name.push(FunctionId(id));
         }
-        let mut doubtful = Vec::new();
+        let mut definitions = HashMap::new();
+        for (id, variable) in unit.variables.iter().enumerate() {
+            if variable.init.is_some() || !definitions.contains_key(&variable.name) {
+                definitions.insert(variable.name, VariableId(id));
+            }
+        }
+        let mut doubtful = HashSet::new();
         for skipped in &unit.skipped {
             let mut depth = 0;
             for token in &unit.tokens[skipped.tokens.start..skipped.tokens.end] {
                 depth += i32::from(token.is(Punct::LBrace)) - i32::from(token.is(Punct::RBrace));
-                if depth <= 0 && token.kind == TokenKind::Ident {
-                    doubtful.push(token.text);
+                if token.is(Punct::Eq) && depth == 0 {
+                    break;
+                } else if depth <= 0 && token.kind == TokenKind::Ident {
+                    doubtful.insert(token.text);
                 }
             }
         }
-        doubtful.sort_unstable();
         Bodies {
             typed: vec![None; unit.functions.len()],
             declarations,
+            definitions,
             doubtful,
-            long_long: long_long_in_a_type(unit),
+            named: HashMap::new(),
+            globals: Vec::new(),
+            records: HashMap::new(),
+            sites: 0,
+            sources: Arc::new(unit.sources.clone()),
         }
     }
 
-    /// Types `kernel` and all that it calls, and lists them in `reached` as far as it gets.
-    pub fn load(
-        &mut self,
-        unit: &mut Unit,
-        kernel: FunctionId,
-        reached: &mut Vec<FunctionId>,
-    ) -> Result<()> {
-        reached.push(kernel);
-        if let Some(span) = self.long_long {
-            return refuse(span, "a type computed in `long long` is not understood");
-        }
-        let mut next = 0;
-        while let Some(&id) = reached.get(next) {
-            next += 1;
-            let function = match &self.typed[id.0] {
-                Some(known) => known.clone(),
+    /// Types `kernel` and all that it calls.
+    pub fn load(&mut self, unit: &mut Unit, kernel: FunctionId) -> Result<Body> {
+        let (mut order, mut finished) = (Vec::new(), HashMap::from([(kernel, false)]));
+        let mut running = vec![(self.function(unit, kernel)?, 0)];
+        while let Some((function, next)) = running.pop() {
+            let Some(&(callee, span)) = function.calls.get(next) else {
+                finished.insert(function.id, true);
+                order.push(function);
+                continue;
+            };
+            running.push((function, next + 1));
+            match finished.get(&callee) {
+                Some(true) => {}
+                Some(false) => return refuse(span, "OpenCL C does not allow recursion"),
                 None => {
-                    let typed = Typer::function(unit, self, id).map(Rc::new);
-                    self.typed[id.0].insert(typed).clone()
-                }
-            }?;
-            for callee in &function.callees {
-                if !reached.contains(callee) {
-                    reached.push(*callee);
+                    finished.insert(callee, false);
+                    running.push((self.function(unit, callee)?, 0));
                 }
             }
         }
-        Ok(())
+        Ok(Body::new(order, self.sources.clone()))
     }
 
-    /// A function that [`load`](Self::load) has typed.
-    pub fn get(&self, id: FunctionId) -> Option<&Function> {
-        self.typed[id.0].as_ref()?.as_deref().ok()
+    /// Every variable that keeps its value between launches and that some function uses, in the
+    /// order of the source.
+    pub fn state(&mut self, unit: &mut Unit) -> Vec<Arc<Global>> {
+        for id in (0..unit.functions.len()).map(FunctionId) {
+            // A function that is not understood is reported by the kernels that reach it.
+            drop(self.function(unit, id));
+        }
+        let mut state = self.globals.clone();
+        state.retain(|global| global.variable.space == AddressSpace::Global);
+        state.sort_by_key(|global| (global.span, global.variable.name.clone()));
+        state
     }
 
-    fn declarations(&self, name: Symbol) -> &[FunctionId] {
-        self.declarations.get(name.index()).map_or(&[], |ids| ids)
+    fn function(&mut self, unit: &mut Unit, id: FunctionId) -> Result<Arc<Function>> {
+        if let Some(known) = &self.typed[id.0] {
+            return known.clone();
+        }
+        let typed = Typer::function(unit, self, id).map(Arc::new);
+        self.typed[id.0].insert(typed).clone()
     }
-}
 
-/// A literal whose width is the driver's, in an enumerator or an array's length at program scope.
-fn long_long_in_a_type(unit: &Unit) -> Option<Span> {
-    let bodies = unit.functions.iter().filter_map(|function| function.body);
-    let skipped = unit.skipped.iter().map(|skipped| skipped.tokens);
-    let initializers = unit.variables.iter().filter_map(|variable| {
-        let TokenRange { start, end } = variable.tokens;
-        let start = (start..end).find(|&at| unit.tokens[at].is(Punct::Eq))?;
-        Some(TokenRange { start, end })
-    });
-    let mut others = vec![true; unit.tokens.len()];
-    for range in bodies.chain(skipped).chain(initializers) {
-        others[range.start..range.end].fill(false);
+    pub fn declarations(&self, name: Symbol) -> &[FunctionId] {
+        self.declarations.get(&name).map_or(&[], |ids| ids)
     }
-    let mut tokens = unit.tokens.iter().zip(others);
-    let found = tokens.find(|&(token, is_other)| is_other && is_long_long(&unit[token.text]));
-    found.map(|(token, _)| token.place())
 }
 
 /// An expression that is not an lvalue, with its type in the source.
+#[derive(Clone)]
 struct Typed {
     expr: Expr,
     ty: Type,
@@ -155,60 +157,58 @@ struct Typed {
 /// Types one function.
 struct Typer<'a> {
     parser: Parser<'a>,
-    bodies: &'a Bodies,
+    bodies: &'a mut Bodies,
     result: Type,
-    /// How many variables are alive.
-    slots: usize,
-    /// The slot of each variable, by the number that the parser knows it by.
-    slot_of: Vec<usize>,
-    assigned: Vec<usize>,
-    callees: Vec<FunctionId>,
-    has_barrier: bool,
-    /// How many initialisers of constants enclose the expression at hand.
-    constant_depth: u32,
-    /// How many expressions have been typed.
-    work: usize,
+    out: Builder,
+    control: Control,
+    /// What each name in a block stands for, by the number that the parser knows it by.
+    locals: Vec<Local>,
 }
 
 impl<'a> Typer<'a> {
-    fn function(unit: &'a mut Unit, bodies: &'a Bodies, id: FunctionId) -> Result<Function> {
+    fn function(unit: &'a mut Unit, bodies: &'a mut Bodies, id: FunctionId) -> Result<Function> {
         let (name, span) = (unit[id].name, unit[id].span);
         let signature = unit.types[unit[id].signature].clone();
         let Some(tokens) = unit[id].body.filter(|_| !signature.variadic) else {
             return refuse(span, format!("`{}` has no body to read", &unit[name]));
         };
-        let end = unit.tokens[tokens.end - 1].place();
+        let before_end = unit.hints.partition_point(|hint| hint.0 < tokens.end);
+        let contracts = unit.hints[..before_end]
+            .iter()
+            .rev()
+            .find_map(|hint| match hint.1 {
+                Hint::Contract(allowed) if hint.0 > tokens.start || !is_in_a_body(unit, hint.0) => {
+                    Some(allowed)
+                }
+                _ => None,
+            });
         let mut typer = Typer {
             parser: Parser::new(unit, tokens),
             bodies,
             result: signature.result,
-            slots: 0,
-            slot_of: Vec::new(),
-            assigned: Vec::new(),
-            callees: Vec::new(),
-            has_barrier: false,
-            constant_depth: 0,
-            work: 0,
+            out: Builder::default(),
+            control: Control::default(),
+            locals: Vec::new(),
         };
-        for &declaration in bodies.declarations(name) {
-            typer.allow_attributes(&typer.unit()[declaration].attributes)?;
-        }
+        let attributes = typer.kept_attributes(id)?;
         typer.parser.push_scope();
-        let mut params = Vec::new();
         for param in &signature.params {
-            params.push(typer.variable(param.name, param.ty, param.span, None)?);
-            typer.bind(param.name, param.ty);
+            typer.parameter(param)?;
         }
-        let result = typer.shape(signature.result, span)?;
-        let body = typer.statement()?;
+        let result = typer.ty(signature.result, span)?;
+        typer.statement()?;
+        typer.control.check_labels(typer.parser.unit)?;
+        let out = typer.out;
         Ok(Function {
-            name,
-            params,
+            id,
+            variables: out.variables,
+            params: signature.params.len(),
             result,
-            body,
-            end,
-            callees: typer.callees,
-            has_barrier: typer.has_barrier,
+            body: out.statements,
+            calls: out.calls,
+            attributes,
+            contracts: contracts.unwrap_or(true),
+            habits: out.habits,
         })
     }
 
@@ -216,40 +216,17 @@ impl<'a> Typer<'a> {
         self.parser.unit
     }
 
-    /// Gives a variable the next slot.
-    fn bind(&mut self, name: Symbol, ty: Type) -> usize {
-        if name != kw::EMPTY {
-            let binding = Binding::Local(self.slot_of.len() as u32, ty);
-            self.parser.declare(name, binding);
-        }
-        self.slot_of.push(self.slots);
-        self.slots += 1;
-        self.slots - 1
+    fn site(&mut self) -> Site {
+        self.bodies.sites += 1;
+        Site(self.bodies.sites - 1)
     }
+}
 
-    fn allow_attributes(&self, attributes: &[Attribute]) -> Result<()> {
-        for attribute in attributes {
-            let name = &self.unit()[attribute.name];
-            if !HARMLESS_ATTRIBUTES.contains(&name) {
-                let message = format!("the attribute `{name}` is not understood");
-                return refuse(attribute.span, message);
-            }
-        }
-        Ok(())
-    }
-
-    fn typed(&self, kind: Kind, ty: Type, span: Span) -> Result<Typed> {
-        let shape = self.shape(ty, span)?;
-        let expr = Expr { kind, shape, span };
-        Ok(Typed { expr, ty })
-    }
-
-    /// Any value of type `ty`, after evaluating `operands`.
-    fn opaque(&self, operands: Vec<Expr>, ty: Type, span: Span) -> Result<Typed> {
-        let result = self.typed(Kind::Opaque(operands, None), ty, span)?;
-        match result.expr.shape {
-            Shape::Void | Shape::Int(..) | Shape::Float(_) => Ok(result),
-            _ => refuse(span, "this value is not understood"),
-        }
-    }
+/// Whether what comes before the token at `position` is within some function's braces.
+fn is_in_a_body(unit: &Unit, position: usize) -> bool {
+    let started = unit
+        .functions
+        .partition_point(|f| f.tokens.start < position);
+    let body = unit.functions[..started].last().and_then(|last| last.body);
+    body.is_some_and(|body| body.start < position && position < body.end)
 }

@@ -1,222 +1,267 @@
-//! Types unary and binary operators, on numbers, vectors and pointers (OpenCL C 6.5).
+//! Types binary operators, on numbers, vectors and pointers (OpenCL C 6.5), and folds constants.
 
-use super::ir::{Arithmetic, Comparison, Expr, Kind, Shape};
-use super::place::Operand;
-use super::types::{integer, promote, vector};
-use super::{Result, Typed, Typer, refuse};
-use crate::table::{Interval, sampler};
-use crate::{BinaryOp, ExprId, Scalar, Span, Type, TypeKind, UnaryOp};
+use super::builder::int;
+use super::convert::{common_type, is_null, number_of};
+use super::tree::{Arithmetic, Comparison, Expr, Kind};
+use super::ty::{Ty, integer};
+use super::types::plain;
+use super::{Typed, Typer, refuse};
+use crate::model::expr::BinaryOp;
+use crate::model::types::{Scalar, Type};
+use crate::source::Span;
+use crate::source::diagnostic::Result;
+
+impl Comparison {
+    pub(crate) fn holds(self, a: i128, b: i128) -> bool {
+        match self {
+            Comparison::Lt => a < b,
+            Comparison::Le => a <= b,
+            Comparison::Gt => a > b,
+            Comparison::Ge => a >= b,
+            Comparison::Eq => a == b,
+            Comparison::Ne => a != b,
+        }
+    }
+}
+
+impl Arithmetic {
+    /// The result for two integers, as one of type `ty`.
+    pub(crate) fn fold(self, a: i128, b: i128, ty: Scalar) -> i128 {
+        let count = b & (8 * i128::from(ty.size()) - 1);
+        ty.wrap(match self {
+            Arithmetic::Add => a + b,
+            Arithmetic::Sub => a - b,
+            Arithmetic::Mul => a.wrapping_mul(b),
+            Arithmetic::Div => a.checked_div(b).unwrap_or(0),
+            Arithmetic::Shl => a << count,
+            Arithmetic::Shr => a >> count,
+            Arithmetic::And => a & b,
+            Arithmetic::Or => a | b,
+            Arithmetic::Xor => a ^ b,
+            Arithmetic::Min => a.min(b),
+            Arithmetic::Max => a.max(b),
+            Arithmetic::Distance => (a - b).abs(),
+            Arithmetic::SaturatingAdd => ty.saturate(a + b),
+            Arithmetic::SaturatingSub => ty.saturate(a - b),
+        })
+    }
+}
 
 impl Typer<'_> {
-    pub(super) fn int(&self, value: i128, span: Span) -> Result<Typed> {
-        self.typed(Kind::Int(value), Scalar::Int.into(), span)
-    }
-
-    pub(super) fn unary(&mut self, op: UnaryOp, operand: ExprId, span: Span) -> Result<Typed> {
-        let (step, yields_old) = match op {
-            UnaryOp::PreIncrement => (BinaryOp::Add, false),
-            UnaryOp::PreDecrement => (BinaryOp::Sub, false),
-            UnaryOp::PostIncrement => (BinaryOp::Add, true),
-            UnaryOp::PostDecrement => (BinaryOp::Sub, true),
-            UnaryOp::AddressOf | UnaryOp::Deref => {
-                return match self.operand(operand)? {
-                    Operand::Place(located) if op == UnaryOp::AddressOf => self.address(located),
-                    _ => refuse(span, "the address of this is not understood"),
-                };
-            }
-            UnaryOp::Plus | UnaryOp::Neg | UnaryOp::Not | UnaryOp::BitNot => {
-                let value = self.value(operand)?;
-                let [zero, ones] = [self.int(0, span)?, self.int(-1, span)?];
-                return match op {
-                    UnaryOp::Plus => self.binary(BinaryOp::Add, zero, value, span),
-                    UnaryOp::Neg => self.binary(BinaryOp::Sub, zero, value, span),
-                    UnaryOp::BitNot => self.binary(BinaryOp::Sub, ones, value, span),
-                    _ if value.expr.shape.lanes() > 1 => {
-                        self.binary(BinaryOp::Eq, value, zero, span)
-                    }
-                    _ => {
-                        let test = Box::new(self.expect_test(value)?);
-                        self.typed(Kind::Not(test), Scalar::Int.into(), span)
-                    }
-                };
-            }
-        };
-        self.update(step, operand, self.int(1, span)?, yields_old, span)
-    }
-
-    /// `target op= value`
-    pub(super) fn update(
-        &mut self,
-        op: BinaryOp,
-        target: ExprId,
-        value: Typed,
-        yields_old: bool,
-        span: Span,
-    ) -> Result<Typed> {
-        let target = self.target(target)?;
-        let current = self.typed(Kind::Current, target.ty, span)?;
-        let value = self.binary(op, current, value, span)?;
-        let kind = Kind::Update {
-            place: Box::new(target.place),
-            value: Box::new(self.convert(value, target.ty)?.expr),
-            yields_old,
-        };
-        self.typed(kind, target.ty, span)
-    }
-
+    /// `a op b`, with both evaluated.
     pub(super) fn binary(&mut self, op: BinaryOp, a: Typed, b: Typed, span: Span) -> Result<Typed> {
-        let has_pointer = a.expr.shape == Shape::Pointer || b.expr.shape == Shape::Pointer;
-        let arithmetic = match op {
-            BinaryOp::And | BinaryOp::Or => return self.logical(op, a, b, span),
-            BinaryOp::Lt => return self.compare(Comparison::Lt, a, b, span),
-            BinaryOp::Le => return self.compare(Comparison::Le, a, b, span),
-            BinaryOp::Gt => return self.compare(Comparison::Gt, a, b, span),
-            BinaryOp::Ge => return self.compare(Comparison::Ge, a, b, span),
-            BinaryOp::Eq => return self.compare(Comparison::Eq, a, b, span),
-            BinaryOp::Ne => return self.compare(Comparison::Ne, a, b, span),
-            BinaryOp::Add if b.expr.shape == Shape::Pointer => {
-                return self.offset(b, a, false, span);
+        let is_pointer = |value: &Typed| matches!(value.expr.ty, Ty::Pointer(_));
+        let comparison = match op {
+            BinaryOp::Lt => Comparison::Lt,
+            BinaryOp::Le => Comparison::Le,
+            BinaryOp::Gt => Comparison::Gt,
+            BinaryOp::Ge => Comparison::Ge,
+            BinaryOp::Eq => Comparison::Eq,
+            BinaryOp::Ne => Comparison::Ne,
+            BinaryOp::Sub if is_pointer(&b) => {
+                let stride = self.stride(a.ty, span)?;
+                let distance = self.distance(a.expr, b.expr, stride.max(1), span)?;
+                let ptrdiff_t = Ty::scalar(self.address_sized(true));
+                return self.cast(distance, ptrdiff_t).map(plain);
             }
-            BinaryOp::Add | BinaryOp::Sub if has_pointer => {
-                return self.offset(a, b, op == BinaryOp::Sub, span);
-            }
-            BinaryOp::BitOr if a.ty.kind == TypeKind::Sampler && a.ty.kind == b.ty.kind => {
-                return self.sampler_modes(&a.expr, &b.expr, span);
-            }
-            BinaryOp::Shl => return self.shift(Arithmetic::Shl, a, b, span),
-            BinaryOp::Shr => return self.shift(Arithmetic::Shr, a, b, span),
+            BinaryOp::Add if is_pointer(&b) => return self.advance(b, a.expr, 1, span),
+            BinaryOp::Add if is_pointer(&a) => return self.advance(a, b.expr, 1, span),
+            BinaryOp::Sub if is_pointer(&a) => return self.advance(a, b.expr, -1, span),
+            _ => return self.operate(op, a.expr, b.expr, span).map(plain),
+        };
+        match is_pointer(&a) || is_pointer(&b) {
+            true => self.compare_pointers(comparison, a.expr, b.expr, span),
+            false => self.compare(comparison, a.expr, b.expr, span),
+        }
+        .map(plain)
+    }
+
+    /// An operator on numbers that is not a comparison. `&&` and `||` are those on vectors.
+    pub(super) fn operate(&mut self, op: BinaryOp, a: Expr, b: Expr, span: Span) -> Result<Expr> {
+        let ty = match (op, number_of(&a)?) {
+            // Only the low bits of a count matter, so it may take the type of what is shifted.
+            (BinaryOp::Shl | BinaryOp::Shr, _) if b.ty.is_float() => b.ty.clone(),
+            (BinaryOp::Shl | BinaryOp::Shr, (scalar, 1)) => Ty::scalar(scalar.promote()),
+            (BinaryOp::Shl | BinaryOp::Shr, _) => a.ty.clone(),
+            _ => common_type(&a, &b, span)?,
+        };
+        let [a, b] = [self.cast(a, ty.clone())?, self.cast(b, ty.clone())?];
+        let op = match op {
             BinaryOp::Add => Arithmetic::Add,
             BinaryOp::Sub => Arithmetic::Sub,
             BinaryOp::Mul => Arithmetic::Mul,
-            BinaryOp::Div => Arithmetic::Div,
-            BinaryOp::Rem => Arithmetic::Rem,
+            BinaryOp::Div if ty.is_float() => Arithmetic::Div,
+            BinaryOp::And | BinaryOp::Or => {
+                let tests = [self.is_non_zero(a)?, self.is_non_zero(b)?];
+                let op = match op {
+                    BinaryOp::And => Arithmetic::And,
+                    _ => Arithmetic::Or,
+                };
+                return Ok(self.arithmetic(op, tests, span));
+            }
+            _ if ty.is_float() => return refuse(span, "this operator takes integers"),
+            BinaryOp::Div | BinaryOp::Rem => return self.divide([a, b], op == BinaryOp::Rem, span),
+            BinaryOp::Shl => Arithmetic::Shl,
+            BinaryOp::Shr => Arithmetic::Shr,
             BinaryOp::BitAnd => Arithmetic::And,
             BinaryOp::BitOr => Arithmetic::Or,
-            BinaryOp::BitXor => Arithmetic::Xor,
+            _ => Arithmetic::Xor,
         };
-        let ty = self.common_type(&a, &b, span)?;
-        self.arithmetic(arithmetic, [a, b], ty, span)
+        Ok(self.arithmetic(op, [a, b], span))
     }
 
-    /// Converts both operands to `ty`, and applies `op` there.
-    pub(super) fn arithmetic(
-        &mut self,
-        op: Arithmetic,
-        [a, b]: [Typed; 2],
-        ty: Type,
-        span: Span,
-    ) -> Result<Typed> {
-        if let Shape::Float(_) = self.shape(ty, span)? {
-            return self.opaque(vec![a.expr, b.expr], ty, span);
-        }
-        let operands = [self.convert(a, ty)?.expr, self.convert(b, ty)?.expr];
-        self.typed(Kind::Arithmetic(op, Box::new(operands)), ty, span)
-    }
-
-    /// Only the low bits of a count matter, so it may take the type of what is shifted.
-    fn shift(&mut self, op: Arithmetic, a: Typed, b: Typed, span: Span) -> Result<Typed> {
-        let ((scalar, lanes), (count, count_lanes)) =
-            (self.expect_number(&a)?, self.expect_number(&b)?);
-        if scalar.is_float() || count.is_float() || (count_lanes > 1 && count_lanes != lanes) {
-            return refuse(span, "this shift is not understood");
-        }
-        let ty = vector(if lanes == 1 { promote(scalar) } else { scalar }, lanes);
-        let b = self.typed(Kind::Convert(Box::new(b.expr)), ty, span)?;
-        self.arithmetic(op, [a, b], ty, span)
-    }
-
-    fn sampler_modes(&self, a: &Expr, b: &Expr, span: Span) -> Result<Typed> {
-        match (&a.kind, &b.kind) {
-            (Kind::Int(a), Kind::Int(b))
-                if a & sampler::ADDRESSING == 0 || b & sampler::ADDRESSING == 0 =>
-            {
-                self.typed(Kind::Int(a | b), TypeKind::Sampler.into(), span)
+    /// `op` on two operands of one type.
+    pub(super) fn arithmetic(&mut self, op: Arithmetic, operands: [Expr; 2], span: Span) -> Expr {
+        let ty = match (op, &operands[0].ty) {
+            (Arithmetic::Distance, &Ty::Number(scalar, lanes)) => {
+                Ty::Number(scalar.unsigned(), lanes)
             }
-            _ => refuse(span, "this sampler is not understood"),
-        }
-    }
-
-    /// The result of a test on values of type `ty`, after evaluating `operands`.
-    pub(super) fn opaque_test(&self, operands: Vec<Expr>, ty: Type, span: Span) -> Result<Typed> {
-        let (ty, range) = self.test_type(ty);
-        self.typed(Kind::Opaque(operands, Some(range)), ty, span)
-    }
-
-    fn test_type(&self, operand: Type) -> (Type, Interval) {
-        match self.number(operand) {
-            Some((scalar, lanes @ 2..)) => (
-                vector(integer(scalar.size(), true), lanes),
-                Interval::new(-1, 0),
-            ),
-            _ => (Scalar::Int.into(), Interval::new(0, 1)),
-        }
-    }
-
-    fn compare(&mut self, op: Comparison, a: Typed, b: Typed, span: Span) -> Result<Typed> {
-        let (operands, ty) = match (a.expr.shape, b.expr.shape) {
-            (Shape::Pointer, Shape::Pointer) => ([a.expr, b.expr], a.ty),
-            (Shape::Pointer, _) => ([a.expr, self.convert(b, a.ty)?.expr], a.ty),
-            (_, Shape::Pointer) => ([self.convert(a, b.ty)?.expr, b.expr], b.ty),
-            _ => {
-                let ty = self.common_type(&a, &b, span)?;
-                if let Shape::Float(_) = self.shape(ty, span)? {
-                    return self.opaque_test(vec![a.expr, b.expr], ty, span);
+            (_, ty) => ty.clone(),
+        };
+        let kind = match (operands[0].as_int(), operands[1].as_int(), ty.integer()) {
+            (Some(a), Some(b), Some(scalar)) => Kind::Int(op.fold(a, b, scalar)),
+            _ => match (op, &operands[0].kind, &operands[1].kind) {
+                // This is how `INFINITY` and `NAN` are spelled.
+                (Arithmetic::Div, Kind::Float(a), Kind::Float(b)) if *b == 0.0 => {
+                    Kind::Float(a / b)
                 }
-                ([self.convert(a, ty)?.expr, self.convert(b, ty)?.expr], ty)
-            }
+                _ => Kind::Arithmetic(op, Box::new(operands), self.site()),
+            },
         };
-        let ty = self.test_type(ty).0;
-        self.typed(Kind::Compare(op, Box::new(operands)), ty, span)
+        self.node(kind, ty, span)
     }
 
-    fn logical(&mut self, op: BinaryOp, a: Typed, b: Typed, span: Span) -> Result<Typed> {
-        let is_and = op == BinaryOp::And;
-        if a.expr.shape.lanes() == 1 && b.expr.shape.lanes() == 1 {
-            let operands = Box::new([self.expect_test(a)?, self.expect_test(b)?]);
-            let kind = if is_and { Kind::And } else { Kind::Or };
-            return self.typed(kind(operands), Scalar::Int.into(), span);
-        }
-        // Vectors do not short-circuit.
-        let ty = self.common_type(&a, &b, span)?;
-        let (a, b) = (self.convert(a, ty)?, self.convert(b, ty)?);
-        let a = self.compare(Comparison::Ne, a, self.int(0, span)?, span)?;
-        let b = self.compare(Comparison::Ne, b, self.int(0, span)?, span)?;
-        let op = if is_and {
-            Arithmetic::And
-        } else {
-            Arithmetic::Or
+    fn divide(&mut self, [a, mut b]: [Expr; 2], is_remainder: bool, span: Span) -> Result<Expr> {
+        let ((scalar, lanes), ty) = (number_of(&a)?, a.ty.clone());
+        let divisor = match &b.kind {
+            Kind::Splat(lane) => lane.as_int(),
+            _ => b.as_int(),
         };
-        self.arithmetic(op, [a, b], self.test_type(ty).0, span)
-    }
-
-    /// `pointer + count`, `pointer - count` or `pointer - pointer`.
-    fn offset(&mut self, pointer: Typed, b: Typed, backwards: bool, span: Span) -> Result<Typed> {
-        let stride = match self.pointee(pointer.ty) {
-            Some(pointee) if pointee.kind == TypeKind::Void => 1.into(),
-            Some(pointee) => {
-                let stride = self.size(pointee, span)?;
-                if stride.factors.is_empty() && stride.fixed % self.align(pointee) != 0 {
-                    return refuse(span, "stepping over this type would misalign the pointer");
+        match (a.as_int(), divisor) {
+            (_, None | Some(0)) => {
+                b = self.out.simple(b);
+                let mut test = self.is_non_zero(b.clone())?;
+                if lanes > 1 {
+                    let operand = Box::new(test);
+                    test = Expr::new(Kind::Signs { all: true, operand }, Ty::INT, span);
                 }
-                stride
+                test.span = span;
+                self.require(test, ["divide", "divided"], "by zero", "");
             }
-            None => return refuse(span, "expected a pointer"),
-        };
-        let count = b.expr.shape;
-        let operands = Box::new([pointer.expr, b.expr]);
-        match count {
-            Shape::Pointer if backwards => {
-                self.typed(Kind::Distance(operands, stride), Scalar::Long.into(), span)
+            (Some(a), Some(b)) => {
+                let value = if is_remainder { a % b } else { a / b };
+                return Ok(Expr::new(Kind::Int(scalar.wrap(value)), ty, span));
             }
-            Shape::Int(_, 1) if b.ty.kind != TypeKind::Sampler => {
-                let kind = Kind::Offset {
-                    operands,
-                    stride,
-                    backwards,
-                };
-                self.typed(kind, pointer.ty, span)
-            }
-            _ => refuse(span, "an index must be an integer"),
+            (None, Some(_)) => {}
         }
+        let kind = Kind::Divide {
+            operands: Box::new([a, b]),
+            is_remainder,
+            repair: self.site(),
+            exact: self.site(),
+        };
+        Ok(self.node(kind, ty, span))
+    }
+
+    /// A comparison of numbers, in their common type.
+    pub(super) fn compare(&mut self, op: Comparison, a: Expr, b: Expr, span: Span) -> Result<Expr> {
+        let ty = common_type(&a, &b, span)?;
+        let operands = [self.cast(a, ty.clone())?, self.cast(b, ty)?];
+        let result = match number_of(&operands[0])? {
+            (_, 1) => Ty::INT,
+            (scalar, lanes) => Ty::Number(integer(scalar.size(), true), lanes),
+        };
+        Ok(match (operands[0].as_int(), operands[1].as_int()) {
+            (Some(a), Some(b)) => int(op.holds(a, b).into(), span),
+            _ => self.node(Kind::Compare(op, Box::new(operands)), result, span),
+        })
+    }
+
+    /// The opposite of a condition.
+    pub(super) fn not(&mut self, test: Expr) -> Expr {
+        let span = test.span;
+        match test.as_int() {
+            Some(value) => int((value == 0).into(), span),
+            None => self.node(Kind::Not(Box::new(test)), Ty::INT, span),
+        }
+    }
+
+    /// `a && b`, or else `a || b`, of conditions that are both evaluated.
+    pub(super) fn connect(&mut self, is_and: bool, [a, b]: [Expr; 2], span: Span) -> Expr {
+        let kind = match (a.as_int().map(|a| a != 0), b.as_int()) {
+            (Some(a), _) if a != is_and => Kind::Int(a.into()),
+            (Some(_), Some(b)) => Kind::Int((b != 0).into()),
+            _ if is_and => Kind::And(Box::new([a, b])),
+            _ => Kind::Or(Box::new([a, b])),
+        };
+        self.node(kind, Ty::INT, span)
+    }
+
+    fn compare_pointers(&mut self, op: Comparison, a: Expr, b: Expr, span: Span) -> Result<Expr> {
+        let (pointer, other) = if is_null(&a) { (&b, &a) } else { (&a, &b) };
+        let is_equality = matches!(op, Comparison::Eq | Comparison::Ne);
+        if is_equality && is_null(other) {
+            let test = self.truth(pointer.clone())?;
+            return Ok(if op == Comparison::Ne {
+                test
+            } else {
+                self.not(test)
+            });
+        }
+        let distance = self.distance(a, b, 1, span)?;
+        self.compare(op, distance, int(0, span), span)
+    }
+
+    fn distance(&mut self, a: Expr, b: Expr, stride: u64, span: Span) -> Result<Expr> {
+        let operands = match (a.ty.clone(), b.ty.clone()) {
+            (Ty::Pointer(from), Ty::Pointer(to)) if from == to => [a, b],
+            (Ty::Pointer(_), Ty::Pointer(_)) => {
+                let generic = crate::AddressSpace::Generic;
+                [self.rebase(a, generic)?, self.rebase(b, generic)?]
+            }
+            _ => return refuse(span, "expected two pointers"),
+        };
+        let kind = Kind::Distance(Box::new(operands), stride, self.site());
+        Ok(self.node(kind, Ty::LONG, span))
+    }
+
+    /// The bytes by which one step moves a pointer of type `ty`.
+    pub(super) fn stride(&mut self, ty: Type, span: Span) -> Result<u64> {
+        let Some(pointee) = self.pointee(ty) else {
+            return refuse(span, "expected a pointer");
+        };
+        let stride = match self.ty(pointee, span)? {
+            Ty::Void => 1,
+            ty => ty.size(),
+        };
+        if stride % self.align(pointee) != 0 {
+            self.may_misalign(self.align(pointee));
+        }
+        Ok(stride)
+    }
+
+    /// `pointer + sign * count`
+    fn advance(&mut self, pointer: Typed, count: Expr, sign: i64, span: Span) -> Result<Typed> {
+        let stride = sign * self.stride(pointer.ty, span)? as i64;
+        let expr = self.offset(pointer.expr, count, stride)?;
+        Ok(Typed { expr, ..pointer })
+    }
+
+    /// A pointer moved by `count` steps of `stride` bytes.
+    pub(super) fn offset(&mut self, pointer: Expr, count: Expr, stride: i64) -> Result<Expr> {
+        let (ty, span) = (pointer.ty.clone(), pointer.span);
+        let count = index(count)?;
+        Ok(match count.as_int() {
+            Some(0) => pointer,
+            _ => self.node(Kind::Offset(Box::new([pointer, count]), stride), ty, span),
+        })
+    }
+}
+
+/// `expr`, which must be a scalar integer.
+pub(super) fn index(expr: Expr) -> Result<Expr> {
+    match expr.ty {
+        Ty::Number(scalar, 1) if !scalar.is_float() => Ok(expr),
+        _ => refuse(expr.span, "expected an integer"),
     }
 }

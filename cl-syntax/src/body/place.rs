@@ -1,22 +1,47 @@
 //! Types lvalues: variables, dereferences, elements, members and swizzles.
 
-use super::ir::{Kind, Path, Place, Shape};
-use super::types::vector;
-use super::{Result, Typed, Typer, refuse};
-use crate::{
-    AddressSpace, BinaryOp, Binding, ExprId, ExprKind, Qualifiers, RecordId, Span, Symbol, Type,
-    TypeKind, UnaryOp, VariableId,
-};
+use super::builder::{int, read};
+use super::declare::Local;
+use super::operator::index;
+use super::tree::{Expr, Kind, Place, Pointee, Root, Step, Stmt};
+use super::ty::Ty;
+use super::types::{inherit, vector};
+use super::{Typed, Typer, refuse};
+use crate::lex::symbol::Symbol;
+use crate::model::expr::{Binding, ExprId, ExprKind, UnaryOp};
+use crate::model::types::{RecordId, Type, TypeKind};
+use crate::source::Span;
+use crate::source::diagnostic::Result;
 
-/// The largest record outside a variable. Only variables count towards the limit on private memory.
-const TEMPORARY_BYTES: u64 = 4096;
-
-/// An lvalue with its type in the source.
+/// An lvalue with its type in the source. Nothing about it has been checked yet.
+#[derive(Clone)]
 pub(super) struct Located {
     pub place: Place,
     pub ty: Type,
+    /// The index of one of the place's lanes, if that is not a constant.
+    pub lane: Option<Expr>,
     /// Whether packing may have left it misaligned for its type.
     pub packed: bool,
+}
+
+impl Located {
+    pub fn new(mut place: Place, ty: Type) -> Located {
+        place.is_volatile = ty.qualifiers.is_volatile;
+        Located {
+            place,
+            ty,
+            lane: None,
+            packed: false,
+        }
+    }
+
+    /// Moves to a part of it.
+    pub fn enter(&mut self, step: Step, lowered: Ty, ty: Type) {
+        self.ty = inherit(ty, self.ty.qualifiers);
+        self.place.steps.push(step);
+        self.place.is_volatile = self.ty.qualifiers.is_volatile;
+        (self.place.size, self.place.ty) = (lowered.size(), lowered);
+    }
 }
 
 /// What an expression is before its context asks for a value.
@@ -29,239 +54,297 @@ impl Typer<'_> {
     pub(super) fn operand(&mut self, id: ExprId) -> Result<Operand> {
         let expr = &self.parser.unit[id];
         let span = expr.span;
-        let located = match expr.kind {
-            ExprKind::Name(_, Some(Binding::Local(number, ty))) => {
-                match self.slot_of.get(number as usize) {
-                    Some(&slot) => self.located(Path::Slot(slot), ty, span)?,
+        let named = match expr.kind {
+            ExprKind::Name(_, Some(Binding::Local(number, _))) => {
+                match self.locals.get(number as usize) {
+                    Some(local) => local.clone(),
                     None => return refuse(span, "this name is not understood"),
                 }
             }
             ExprKind::Name(_, Some(Binding::Variable(id))) => self.global(id, span)?,
+            ExprKind::String(ref bytes) => self.string(&bytes.clone(), span),
+            ExprKind::Compound(ty, list) => self.compound_literal(ty, list, span)?,
             ExprKind::Unary(UnaryOp::Deref, pointer) => {
                 let pointer = self.value(pointer)?;
-                self.dereference(pointer, span)?
+                return self.dereference(pointer, None, span).map(Operand::Place);
             }
-            ExprKind::Index(base, index) => return self.index(base, index, span),
+            ExprKind::Index(base, index) => return self.subscript(base, index, span),
             ExprKind::Member(base, name) => return self.member(base, name, span),
-            _ => {
-                let value = self.rvalue(id)?;
-                let is_temporary = value.expr.shape == Shape::Record
-                    && !matches!(value.expr.kind, Kind::Assign(..));
-                if is_temporary && self.fixed_size(value.ty, span)? > TEMPORARY_BYTES {
-                    return refuse(
-                        span,
-                        format!("this temporary takes over {TEMPORARY_BYTES} bytes"),
-                    );
-                }
-                return Ok(Operand::Value(value));
-            }
+            _ => return self.rvalue(id).map(Operand::Value),
         };
-        Ok(Operand::Place(located))
+        Ok(match named {
+            Local::Object(mut located) => {
+                located.place.span = span;
+                Operand::Place(*located)
+            }
+            Local::Alias(mut value) => {
+                value.expr.span = span;
+                Operand::Value(value)
+            }
+        })
     }
 
-    /// An lvalue that is about to be stored to.
-    pub(super) fn target(&mut self, id: ExprId) -> Result<Located> {
-        match self.operand(id)? {
-            Operand::Place(target) if target.ty.qualifiers.is_const => {
-                refuse(target.place.span, "this is `const`, and cannot be assigned")
-            }
-            Operand::Place(target) if target.place.shape != Shape::Array => {
-                if let Path::Slot(slot) = target.place.path {
-                    self.assigned.push(slot);
-                }
-                Ok(target)
-            }
-            _ => refuse(self.unit()[id].span, "this cannot be assigned"),
-        }
-    }
-
-    /// The value of an operand, with an array as a pointer to its start.
-    pub(super) fn load(&mut self, operand: Operand) -> Result<Typed> {
-        let located = match operand {
-            Operand::Value(value) => return Ok(value),
-            Operand::Place(located) => located,
+    /// `pointer[index]`
+    pub(super) fn dereference(
+        &mut self,
+        pointer: Typed,
+        index: Option<Expr>,
+        span: Span,
+    ) -> Result<Located> {
+        let Some(ty) = self.pointee(pointer.ty) else {
+            return refuse(span, "this is not a pointer or an array");
         };
-        if let TypeKind::Array(element, _) = located.ty.kind {
-            let ty = inherit(self.unit().types[element], located.ty.qualifiers);
-            return self.address(Located { ty, ..located });
-        }
-        let span = located.place.span;
-        self.typed(Kind::Load(Box::new(located.place)), located.ty, span)
-    }
-
-    pub(super) fn address(&mut self, located: Located) -> Result<Typed> {
-        let (span, align) = (located.place.span, self.align(located.ty));
-        if !located.place.lanes.is_empty() {
-            return refuse(span, "a vector's component has no address");
-        }
-        let ty = self.pointer_to(located.ty);
-        let address = self.typed(Kind::Address(Box::new(located.place)), ty, span)?;
-        if !located.packed {
-            return Ok(address);
-        }
-        let (pointer, space) = (Box::new(address.expr), None);
-        self.typed(
-            Kind::Cast {
-                pointer,
-                align,
-                space,
-            },
-            ty,
-            span,
-        )
-    }
-
-    pub(super) fn dereference(&mut self, pointer: Typed, span: Span) -> Result<Located> {
-        match self.pointee(pointer.ty) {
-            Some(ty) => self.located(Path::Deref(pointer.expr), ty, span),
-            None => refuse(span, "this is not a pointer or an array"),
-        }
-    }
-
-    fn located(&self, path: Path, ty: Type, span: Span) -> Result<Located> {
-        let size = match ty.kind {
-            TypeKind::Array(..) | TypeKind::Image(_) | TypeKind::Sampler => 0,
-            _ => self.fixed_size(ty, span)?,
+        let (lowered, stride) = (self.ty(ty, span)?, self.stride(pointer.ty, span)?);
+        let pointee = Pointee {
+            pointer: self.out.simple(pointer.expr),
+            index: index.map(|index| self.out.simple(index)),
+            ty: lowered.clone(),
+            stride,
+            align: self.align(ty).min(lowered.align()),
+            packing: None,
         };
         let place = Place {
-            path,
-            shape: self.shape(ty, span)?,
-            size,
+            root: Root::Pointer(Box::new(pointee)),
+            steps: Vec::new(),
+            size: lowered.size(),
+            ty: lowered,
             lanes: Vec::new(),
+            is_volatile: false,
             span,
         };
-        let packed = false;
-        Ok(Located { place, ty, packed })
+        Ok(Located::new(place, ty))
     }
 
-    fn global(&mut self, id: VariableId, span: Span) -> Result<Located> {
-        let global = self.unit()[id].clone();
-        self.allow_attributes(&global.attributes)?;
-        let mut variable = self.variable(global.name, global.ty, global.span, global.init)?;
-        variable.elements = variable.elements.filter(|_| !self.has_long_long(id));
-        if variable.space == AddressSpace::Private {
-            variable.space = match variable.is_const {
-                true => AddressSpace::Constant,
-                false => AddressSpace::Global,
-            };
+    /// A value as a place that holds it.
+    fn materialize(&mut self, operand: Operand) -> Located {
+        match operand {
+            Operand::Place(located) => located,
+            Operand::Value(Typed { expr, ty }) => {
+                let (id, span) = (self.out.temporary(expr.ty.clone()), expr.span);
+                self.out.push(Stmt::Let(id, expr));
+                Located::new(self.out.place(id, span), ty)
+            }
         }
-        let name = global.name;
-        let declarations = self.unit().variables.iter().filter(|v| v.name == name);
-        let is_extern = self.unit().tokens[global.tokens.start..global.tokens.end]
-            .iter()
-            .take_while(|token| !token.is_word(name))
-            .any(|token| token.is_word(crate::kw::EXTERN));
-        if is_extern || declarations.count() > 1 || global.ty.kind == TypeKind::Sampler {
-            return refuse(span, "this variable's definition is not understood");
-        }
-        self.located(Path::Global(id, Box::new(variable)), global.ty, span)
     }
 
-    fn index(&mut self, base: ExprId, index: ExprId, span: Span) -> Result<Operand> {
-        let base = match self.operand(base)? {
-            Operand::Place(array) => match array.ty.kind {
-                TypeKind::Array(element, Some(length)) => {
-                    let ty = inherit(self.unit().types[element], array.ty.qualifiers);
-                    let path = Path::Element {
-                        array: Box::new(array.place.path),
-                        index: self.integer(index)?.expr,
-                        length: self.length(length)?,
-                        stride: self.size(ty, span)?,
-                    };
-                    let mut element = self.located(path, ty, span)?;
-                    element.packed = array.packed;
-                    return Ok(Operand::Place(element));
+    fn subscript(&mut self, base: ExprId, subscript: ExprId, span: Span) -> Result<Operand> {
+        let base = self.operand(base)?;
+        let outer = base.ty();
+        let mut located = match outer.kind {
+            TypeKind::Vector(..) => self.materialize(base),
+            TypeKind::Array(_, Some(length)) if length.value > 0 => self.materialize(base),
+            _ => {
+                let (mut base, mark) = (self.load(base)?, self.out.mark());
+                let mut other = self.value(subscript)?;
+                self.out.protect(&mut base.expr, mark);
+                if matches!(other.expr.ty, Ty::Pointer(_)) {
+                    std::mem::swap(&mut base, &mut other);
                 }
-                _ => Operand::Place(array),
-            },
-            value => value,
+                let element = self.dereference(base, Some(index(other.expr)?), span);
+                return element.map(Operand::Place);
+            }
         };
-        let (base, index) = (self.load(base)?, self.value(index)?);
-        if base.expr.shape != Shape::Pointer && index.expr.shape != Shape::Pointer {
-            return refuse(span, "only pointers and arrays can be indexed");
+        let position = index(self.value(subscript)?.expr)?;
+        // A constant index is always within its array, so that reading there needs no check.
+        let position = match (&located.place.ty, position.as_int()) {
+            (&Ty::Array(_, length), Some(at)) if !(0..length.into()).contains(&at) => {
+                self.out.save(position)
+            }
+            _ => self.out.simple(position),
+        };
+        located.place.span = span;
+        match (outer.kind, located.place.ty.clone()) {
+            (TypeKind::Array(element, _), Ty::Array(lowered, _)) => {
+                let (index, stride) = (position, lowered.size());
+                let element = self.unit().types[element];
+                located.enter(Step::Element { index, stride }, (*lowered).clone(), element);
+            }
+            (TypeKind::Vector(scalar, count), _) => {
+                located.ty = inherit(scalar.into(), outer.qualifiers);
+                match position
+                    .as_int()
+                    .filter(|lane| (0..count.into()).contains(lane))
+                {
+                    Some(lane) => pick(&mut located.place, &[lane as u8]),
+                    None => located.lane = Some(position),
+                }
+            }
+            _ => return refuse(span, "this is not a pointer or an array"),
         }
-        let pointer = self.binary(BinaryOp::Add, base, index, span)?;
-        self.dereference(pointer, span).map(Operand::Place)
+        Ok(Operand::Place(located))
     }
 
     fn member(&mut self, base: ExprId, name: Symbol, span: Span) -> Result<Operand> {
         let base = self.operand(base)?;
-        let outer = match &base {
-            Operand::Place(located) => located.ty,
-            Operand::Value(value) => value.ty,
-        };
-        let missing = |typer: &Self| {
-            let (ty, name) = (typer.unit().type_name(outer), &typer.unit()[name]);
-            refuse(span, format!("`{ty}` has no member `{name}`"))
-        };
+        let outer = base.ty();
         match outer.kind {
             TypeKind::Vector(scalar, count) => {
-                let Some(lanes) = swizzle(&self.unit()[name], count) else {
-                    return missing(self);
-                };
-                let ty = inherit(vector(scalar, lanes.len() as u8), outer.qualifiers);
-                match base {
-                    Operand::Place(mut located) => {
-                        let earlier = &located.place.lanes;
-                        let through = |&lane: &u8| *earlier.get(lane as usize).unwrap_or(&lane);
-                        located.place.lanes = lanes.iter().map(through).collect();
-                        Ok(Operand::Place(Located { ty, ..located }))
-                    }
-                    Operand::Value(value) => {
-                        let kind = Kind::Swizzle(Box::new(value.expr), lanes);
-                        self.typed(kind, ty, span).map(Operand::Value)
-                    }
+                if let Some(lanes) = swizzle(&self.unit()[name], count) {
+                    let ty = inherit(vector(scalar, lanes.len() as u8), outer.qualifiers);
+                    return self.pick_lanes(base, &lanes, ty, span);
                 }
             }
             TypeKind::Record(record) => {
-                let Some((field, offset)) = self.unit().types.member(record, name) else {
-                    return missing(self);
-                };
-                let ty = inherit(field.ty, outer.qualifiers);
-                let (record_size, size) =
-                    (self.fixed_size(outer, span)?, self.fixed_size(ty, span)?);
-                let located = match base {
-                    Operand::Place(located) => located,
-                    Operand::Value(_) if matches!(ty.kind, TypeKind::Array(..)) => {
-                        return refuse(span, "an array in a temporary is not understood");
+                if let Some(path) = self.member_path(record, name) {
+                    let mut located = self.materialize(base);
+                    located.place.span = span;
+                    for index in path {
+                        self.enter_member(&mut located, index);
                     }
-                    Operand::Value(value) => {
-                        let kind = Kind::Field(Box::new(value.expr), offset, size);
-                        return self.typed(kind, ty, span).map(Operand::Value);
-                    }
-                };
-                let next = self.next_member(record, name, offset + size);
-                let path = Path::Member {
-                    record: Box::new(located.place.path),
-                    offset,
-                    padding: next.unwrap_or(record_size).saturating_sub(offset + size),
-                    is_last: next.is_none(),
-                };
-                let mut member = self.located(path, ty, span)?;
-                let align = self.align(ty);
-                member.packed = located.packed || offset % align != 0 || self.align(outer) < align;
-                Ok(Operand::Place(member))
+                    return Ok(Operand::Place(located));
+                }
             }
-            _ => missing(self),
+            _ => {}
         }
+        let (ty, name) = (self.unit().type_name(outer), &self.unit()[name]);
+        refuse(span, format!("`{ty}` has no member `{name}`"))
     }
 
-    /// Where the padding stops that follows the member `name`, which ends at `end`. `None` if
-    /// it lasts to the end of the record.
-    fn next_member(&self, record: RecordId, name: Symbol, end: u64) -> Option<u64> {
-        let record = &self.unit().types[record];
-        match record.fields.iter().position(|f| f.name == Some(name)) {
-            Some(index) if !record.is_union => record.fields.get(index + 1).map(|f| f.offset),
-            _ => Some(end),
+    /// A swizzle. The fourth lane of a 3-vector, which `.hi` and `.odd` name, reads as zero.
+    fn pick_lanes(&mut self, base: Operand, lanes: &[u8], ty: Type, span: Span) -> Result<Operand> {
+        let is_past_end = matches!(base.ty().kind, TypeKind::Vector(_, 3)) && lanes.contains(&3);
+        let mut whole = match base {
+            Operand::Place(mut located) if !is_past_end => {
+                pick(&mut located.place, lanes);
+                located.place.span = span;
+                return Ok(Operand::Place(Located { ty, ..located }));
+            }
+            base => self.load(base)?.expr,
+        };
+        if is_past_end {
+            whole = self.widen(whole)?;
+        }
+        let kind = Kind::Swizzle(Box::new(whole), lanes.to_vec());
+        self.typed(kind, ty, span).map(Operand::Value)
+    }
+
+    /// A 3-vector with a fourth lane of zero. Any other value is returned as it is.
+    pub(super) fn widen(&mut self, expr: Expr) -> Result<Expr> {
+        let (Ty::Number(scalar, 3), span) = (expr.ty.clone(), expr.span) else {
+            return Ok(expr);
+        };
+        self.vector(Ty::Number(scalar, 4), vec![expr, int(0, span)], span)
+    }
+
+    /// The indices that lead to the member `name`, through anonymous members.
+    pub(super) fn member_path(&self, record: RecordId, name: Symbol) -> Option<Vec<usize>> {
+        let mut fields = self.unit().types[record].fields.iter().enumerate();
+        fields.find_map(|(index, field)| match (field.name, field.ty.kind) {
+            (None, TypeKind::Record(inner)) => {
+                let rest = self.member_path(inner, name)?;
+                Some([index].into_iter().chain(rest).collect())
+            }
+            _ => (field.name == Some(name)).then(|| vec![index]),
+        })
+    }
+
+    /// Moves from a record to its member with this index.
+    pub(super) fn enter_member(&mut self, located: &mut Located, index: usize) {
+        let Ty::Record(record) = located.place.ty.clone() else {
+            return;
+        };
+        let ty = self.unit().types[record.id].fields[index].ty;
+        let (offset, lowered) = record.members[index].clone();
+        let end = offset + lowered.size();
+        let next = match record.is_union {
+            true => Some(end),
+            false => record.members.get(index + 1).map(|next| next.0),
+        };
+        let step = Step::Member {
+            index,
+            offset,
+            padding: next.unwrap_or(record.size).saturating_sub(end),
+            is_last: next.is_none(),
+        };
+        self.out.habits.puns |= record.is_union && located.place.pointer().is_some();
+        let align = self.align(ty);
+        located.packed |= offset % align != 0 || self.align(located.ty) < align;
+        located.enter(step, lowered, ty);
+    }
+
+    /// `&located`
+    pub(super) fn address(&mut self, located: Located) -> Result<Typed> {
+        let Located { place, mut ty, .. } = located;
+        if !place.lanes.is_empty() || located.lane.is_some() {
+            return refuse(place.span, "a vector's component has no address");
+        }
+        let mut object = place.root.clone();
+        let (mut pointer, mut outer) = match &mut object {
+            Root::Pointer(pointee) => {
+                let index = pointee.index.take().unwrap_or(int(0, place.span));
+                let pointer = self.offset(pointee.pointer.clone(), index, pointee.stride as i64)?;
+                (pointer, pointee.ty.clone())
+            }
+            root => {
+                let variable = self.variable_of(root).clone();
+                if let Root::Variable(id) = root {
+                    self.out.variables[id.0 as usize].escapes = true;
+                }
+                if matches!(variable.ty, Ty::Image(..) | Ty::Sampler) {
+                    return refuse(place.span, "this has no address");
+                }
+                let kind = Kind::Address(root.clone());
+                (
+                    Expr::new(kind, Ty::Pointer(variable.space), place.span),
+                    variable.ty,
+                )
+            }
+        };
+        for step in place.steps {
+            let (count, stride, inner) = match (step, &outer) {
+                (Step::Member { index, offset, .. }, Ty::Record(record)) => {
+                    self.out.habits.puns |= record.is_union;
+                    let count = int((offset != 0).into(), place.span);
+                    (count, offset, record.members[index].1.clone())
+                }
+                (Step::Element { index, stride }, Ty::Array(element, _)) => {
+                    (index, stride, (**element).clone())
+                }
+                _ => return refuse(place.span, "this has no address"),
+            };
+            (pointer, outer) = (self.offset(pointer, count, stride as i64)?, inner);
+        }
+        if located.packed {
+            self.may_misalign(self.align(ty));
+        }
+        if let Ty::Pointer(space) = pointer.ty {
+            ty.qualifiers.space = Some(space);
+        }
+        let ty = self.pointer_to(ty);
+        Ok(Typed { expr: pointer, ty })
+    }
+
+    /// One lane of a vector.
+    pub(super) fn lane(&mut self, vector: &Expr, lane: u8) -> Expr {
+        let (Ty::Number(scalar, 2..), span) = (vector.ty.clone(), vector.span) else {
+            return vector.clone();
+        };
+        match vector.kind.clone() {
+            Kind::Read(mut place) => {
+                pick(&mut place, &[lane]);
+                read(*place)
+            }
+            _ => {
+                let kind = Kind::Swizzle(Box::new(vector.clone()), vec![lane]);
+                self.node(kind, Ty::scalar(scalar), span)
+            }
         }
     }
 }
 
-/// The type of a part of an object with these qualifiers.
-fn inherit(mut ty: Type, outer: Qualifiers) -> Type {
-    ty.qualifiers.is_const |= outer.is_const;
-    ty.qualifiers.space = outer.space.or(ty.qualifiers.space);
-    ty
+impl Operand {
+    pub fn ty(&self) -> Type {
+        match self {
+            Operand::Place(located) => located.ty,
+            Operand::Value(value) => value.ty,
+        }
+    }
+}
+
+/// Narrows a place to these of its lanes.
+pub(super) fn pick(place: &mut Place, lanes: &[u8]) {
+    let through = |&lane: &u8| *place.lanes.get(usize::from(lane)).unwrap_or(&lane);
+    place.lanes = lanes.iter().map(through).collect();
 }
 
 /// The lanes that `name` picks from a vector of `count` (OpenCL C 6.3.7).
@@ -270,10 +353,10 @@ fn swizzle(name: &str, count: u8) -> Option<Vec<u8>> {
     let letters =
         |set: &str| -> Option<Vec<u8>> { name.chars().map(|c| Some(set.find(c)? as u8)).collect() };
     let lanes: Vec<u8> = match name {
-        "lo" => (0..half).collect(),
-        "hi" => (half..2 * half).collect(),
-        "even" => (0..half).map(|lane| 2 * lane).collect(),
-        "odd" => (0..half).map(|lane| 2 * lane + 1).collect(),
+        "lo" => return Some((0..half).collect()),
+        "hi" => return Some((half..2 * half).collect()),
+        "even" => return Some((0..half).map(|lane| 2 * lane).collect()),
+        "odd" => return Some((0..half).map(|lane| 2 * lane + 1).collect()),
         _ => match name.strip_prefix(['s', 'S']) {
             Some(digits) => {
                 let lanes = digits.chars().map(|c| Some(c.to_digit(16)? as u8));

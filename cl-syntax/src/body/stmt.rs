@@ -1,252 +1,449 @@
 //! Parses statements (C99 6.8), typing each expression as it is read.
 
-use super::ir::{Arm, Expr, Loop, Shape, Stmt};
-use super::types::promote;
-use super::{Result, Typer, refuse};
-use crate::parse::Storage;
-use crate::{AddressSpace, Punct, Span, TokenKind, Type, TypeKind, kw};
+use std::collections::HashMap;
+
+use super::builder::read;
+use super::convert::number_of;
+use super::expr::nothing;
+use super::operator::index;
+use super::tree::{Arm, Expr, Jump, LabelId, Loop, Stmt, VarId};
+use super::ty::Ty;
+use super::{Typed, Typer, refuse};
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Punct, TokenKind, TokenRange};
+use crate::model::expr::Number;
+use crate::model::unit::Hint;
+use crate::model::unit::{Attribute, Unit};
+use crate::source::Span;
+use crate::source::diagnostic::Result;
 
 /// Levels of statements, where each `else if` is one.
 const DEPTH: usize = 1000;
 
-impl Typer<'_> {
-    pub(super) fn statement(&mut self) -> Result<Stmt> {
-        self.statement_at(0)
+/// Where the typer is in a function's control flow.
+#[derive(Default)]
+pub(super) struct Control {
+    depth: usize,
+    /// Each label, with the first jump to it while it is not yet defined.
+    labels: HashMap<Symbol, (LabelId, Option<Span>)>,
+    label_count: u32,
+    /// The innermost `switch`: the type of its subject, and the cases within other statements.
+    switch: Option<(Ty, Vec<Arm>)>,
+    may_break: bool,
+    may_continue: bool,
+    /// The `const` variables whose value is a constant integer.
+    pub constants: HashMap<VarId, Expr>,
+}
+
+impl Control {
+    fn new_label(&mut self) -> LabelId {
+        self.label_count += 1;
+        LabelId(self.label_count - 1)
     }
 
-    fn statement_at(&mut self, depth: usize) -> Result<Stmt> {
-        let token = self.parser.peek();
-        let (span, depth) = (token.place(), depth + 1);
-        if depth > DEPTH {
-            return refuse(span, format!("statements nest more than {DEPTH} deep"));
+    fn label(&mut self, name: Symbol, span: Span) -> &mut (LabelId, Option<Span>) {
+        let fresh = self.new_label();
+        self.labels.entry(name).or_insert((fresh, Some(span)))
+    }
+
+    pub fn check_labels(&self, unit: &Unit) -> Result<()> {
+        let missing = self
+            .labels
+            .iter()
+            .filter_map(|(&name, label)| Some((label.1?, name)));
+        match missing.min() {
+            Some((span, name)) => refuse(span, format!("there is no label `{}`", &unit[name])),
+            None => Ok(()),
         }
+    }
+}
+
+impl Typer<'_> {
+    /// Runs `parse` one level deeper.
+    pub(super) fn deeper<T>(
+        &mut self,
+        span: Span,
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.control.depth == DEPTH {
+            return refuse(span, format!("this nests deeper than the limit of {DEPTH}"));
+        }
+        self.control.depth += 1;
+        let result = parse(self);
+        self.control.depth -= 1;
+        result
+    }
+
+    pub(super) fn statement(&mut self) -> Result<()> {
+        let span = self.parser.peek().place();
+        self.deeper(span, |typer| typer.any_statement(span))
+    }
+
+    fn any_statement(&mut self, span: Span) -> Result<()> {
+        let unroll = self.unroll_hint()?;
+        let token = self.parser.peek();
         if self.parser.eat(Punct::LBrace) {
-            return self.scoped(|typer| {
-                let mut items = Vec::new();
+            return self.block(|typer| {
                 while !typer.parser.eat(Punct::RBrace) {
-                    typer.item(&mut items, depth)?;
+                    typer.item()?;
                 }
-                Ok(Stmt::Block(items))
+                Ok(())
             });
         }
-        if token.kind != TokenKind::Ident {
-            return self.expression_statement();
-        }
         match token.text {
-            kw::IF => self.scoped(|typer| {
-                typer.parser.bump();
-                let test = typer.parenthesized_test()?;
-                let then = typer.branch(depth)?;
-                let otherwise = match typer.parser.eat_word(kw::ELSE) {
-                    true => typer.branch(depth)?,
-                    false => Stmt::Block(Vec::new()),
-                };
-                Ok(Stmt::If(test, Box::new(then), Box::new(otherwise)))
-            }),
-            kw::FOR | kw::WHILE | kw::DO => self.scoped(|typer| typer.repetition(span, depth)),
-            kw::SWITCH => self.scoped(|typer| typer.switch(depth)),
-            kw::BREAK | kw::CONTINUE => {
-                self.parser.bump();
-                self.parser.expect(Punct::Semi)?;
-                Ok(match token.text {
-                    kw::BREAK => Stmt::Break,
-                    _ => Stmt::Continue,
-                })
+            _ if token.kind != TokenKind::Ident => self.expression_statement(Punct::Semi),
+            kw::IF => self.block(Self::choice),
+            kw::FOR | kw::WHILE | kw::DO => self.block(|typer| typer.repetition(unroll)),
+            kw::SWITCH => self.block(Self::switch),
+            kw::BREAK | kw::CONTINUE | kw::GOTO => self.jump(span),
+            kw::RETURN => self.step(|typer| typer.return_statement(span)),
+            kw::ASM | kw::ASM_ | kw::ASM__ => refuse(span, "inline assembly cannot be checked"),
+            kw::CASE | kw::DEFAULT => {
+                let (value, label) = (self.case_label()?, self.control.new_label());
+                let body = vec![Stmt::Jump(Jump::Goto(label), span)];
+                if let Some((_, inner_cases)) = &mut self.control.switch {
+                    inner_cases.push(Arm { value, body });
+                }
+                self.labelled(label)
             }
-            kw::RETURN => {
-                self.parser.bump();
-                let value = match self.parser.at(Punct::Semi) {
-                    true if self.result.kind == TypeKind::Void => None,
-                    _ => Some(self.read_as(self.result)?),
-                };
-                self.parser.expect(Punct::Semi)?;
-                Ok(Stmt::Return(value))
-            }
-            kw::GOTO => refuse(span, "`goto` is not understood"),
-            kw::ASM | kw::ASM_ | kw::ASM__ => refuse(span, "inline assembly is not understood"),
-            kw::CASE | kw::DEFAULT => refuse(span, "a label within a statement is not understood"),
-            // No `goto` is accepted, so a label means nothing.
             _ if self.parser.peek_at(1).is(Punct::Colon) => {
                 self.parser.pos += 2;
-                self.statement_at(depth)
+                let is_new = !self.control.labels.contains_key(&token.text);
+                let (label, pending) = self.control.label(token.text, span);
+                match (*label, pending.take().is_some() || is_new) {
+                    (label, true) => self.labelled(label),
+                    _ => refuse(span, "this label is defined twice"),
+                }
             }
-            _ => self.expression_statement(),
+            _ => self.expression_statement(Punct::Semi),
         }
     }
 
-    /// item: declaration | attributes? statement
-    fn item(&mut self, items: &mut Vec<Stmt>, depth: usize) -> Result<()> {
+    fn labelled(&mut self, label: LabelId) -> Result<()> {
+        self.out.habits.has_labels = true;
+        self.out.push(Stmt::Label(label));
+        match self.parser.at(Punct::RBrace) {
+            true => Ok(()),
+            false => self.item(),
+        }
+    }
+
+    /// Takes the attributes before a statement, and tells what they or a pragma say of unrolling.
+    fn unroll_hint(&mut self) -> Result<Option<Option<u32>>> {
+        let (position, hints) = (self.parser.pos, &self.parser.unit.hints);
+        let here = &hints[hints.partition_point(|hint| hint.0 < position)..];
+        let mut unroll = here
+            .iter()
+            .take_while(|hint| hint.0 == position)
+            .find_map(|hint| match hint.1 {
+                Hint::Unroll(count) => Some(count),
+                Hint::Contract(_) => None,
+            });
+        for attribute in self.attributes()? {
+            if &self.unit()[attribute.name] != "opencl_unroll_hint" {
+                continue;
+            }
+            unroll = Some(None);
+            if attribute.arguments.start < attribute.arguments.end {
+                let count = self
+                    .parser
+                    .within(attribute.arguments, |p| p.conditional())?;
+                if let Number::Int(count) = self.unit().evaluate(count)?.number {
+                    unroll = Some(u32::try_from(count.max(1)).ok());
+                }
+            }
+        }
+        Ok(unroll)
+    }
+
+    fn attributes(&mut self) -> Result<Vec<Attribute>> {
+        match self.parser.peek().text {
+            kw::ATTRIBUTE_ | kw::ATTRIBUTE__ => self.parser.attributes(),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// Whether a declaration comes next.
+    fn at_declaration(&mut self) -> Result<bool> {
         let start = self.parser.pos;
-        if matches!(self.parser.peek().text, kw::ATTRIBUTE_ | kw::ATTRIBUTE__) {
-            let attributes = self.parser.attributes()?;
-            self.allow_attributes(&attributes)?;
+        self.attributes()?;
+        let found = self.parser.at_declaration() && !self.parser.peek_at(1).is(Punct::Colon);
+        self.parser.pos = start;
+        Ok(found)
+    }
+
+    /// item: static-assertion | declaration | statement
+    fn item(&mut self) -> Result<()> {
+        if self.parser.static_assertion()? {
+            Ok(())
+        } else if self.at_declaration()? {
+            self.declaration()
+        } else {
+            self.statement()
         }
-        if self.parser.at_declaration() {
-            self.parser.pos = start;
-            return self.declaration(items);
+    }
+
+    /// The statements that `parse` adds in a scope of their own.
+    fn scoped(&mut self, parse: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Stmt>> {
+        let literals = self.out.literals;
+        self.parser.push_scope();
+        let (mut statements, ()) = self.aside(parse)?;
+        self.parser.pop_scope();
+        self.out.literals = literals;
+        if let [Stmt::Block(inner)] = &mut statements[..] {
+            return Ok(std::mem::take(inner));
         }
-        items.push(self.statement_at(depth)?);
+        Ok(statements)
+    }
+
+    fn block(&mut self, parse: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let statements = self.scoped(parse)?;
+        match statements[..] {
+            [] | [Stmt::If(..) | Stmt::Loop(_) | Stmt::Switch(..)] => {
+                self.out.statements.extend(statements)
+            }
+            _ => self.out.push(Stmt::Block(statements)),
+        }
         Ok(())
     }
 
-    /// A statement within another, which is a scope even without braces.
-    fn branch(&mut self, depth: usize) -> Result<Stmt> {
-        self.scoped(|typer| typer.statement_at(depth))
-    }
-
-    fn scoped(&mut self, parse: impl FnOnce(&mut Self) -> Result<Stmt>) -> Result<Stmt> {
-        let slots = self.slots;
-        self.parser.push_scope();
-        let statement = parse(self)?;
-        self.parser.pop_scope();
-        self.slots = slots;
-        Ok(statement)
-    }
-
-    fn expression_statement(&mut self) -> Result<Stmt> {
-        Ok(match self.optional_expression(Punct::Semi)? {
-            Some(expr) => Stmt::Expr(expr),
-            None => Stmt::Block(Vec::new()),
-        })
-    }
-
-    fn optional_expression(&mut self, end: Punct) -> Result<Option<Expr>> {
+    fn expression_statement(&mut self, end: Punct) -> Result<()> {
         if self.parser.eat(end) {
-            return Ok(None);
+            return Ok(());
         }
         let id = self.parser.expression()?;
         self.parser.expect(end)?;
-        Ok(Some(self.value(id)?.expr))
+        self.step(|typer| typer.discard(id))
     }
 
-    fn read_as(&mut self, ty: Type) -> Result<Expr> {
-        let id = self.parser.expression()?;
-        let value = self.value(id)?;
-        Ok(self.convert(value, ty)?.expr)
+    /// `({ .. })`, whose value is that of its last statement.
+    pub(super) fn statement_expression(&mut self, block: TokenRange, span: Span) -> Result<Typed> {
+        let (resume, mut result) = (self.parser.pos, nothing(span));
+        self.parser.pos = block.start + 1;
+        self.parser.push_scope();
+        self.deeper(span, |typer| {
+            while !typer.parser.at(Punct::RBrace) {
+                let token = typer.parser.peek();
+                let is_keyword = token.text.index() <= kw::GOTO.index() && token.text.is_reserved();
+                let is_expression = !is_keyword
+                    && !matches!(
+                        token.text,
+                        kw::ASM | kw::ASM_ | kw::ASM__ | kw::STATIC_ASSERT
+                    )
+                    && !token.is(Punct::LBrace)
+                    && !token.is(Punct::Semi)
+                    && !typer.parser.peek_at(1).is(Punct::Colon)
+                    && !typer.parser.at_declaration();
+                result = nothing(span);
+                if !is_expression {
+                    typer.item()?;
+                    continue;
+                }
+                let id = typer.parser.expression()?;
+                typer.parser.expect(Punct::Semi)?;
+                match typer.parser.at(Punct::RBrace) {
+                    true => result = typer.value(id)?,
+                    false => typer.step(|typer| typer.discard(id))?,
+                }
+            }
+            Ok(())
+        })?;
+        self.parser.pop_scope();
+        self.parser.pos = resume;
+        Ok(result)
     }
 
-    fn parenthesized_test(&mut self) -> Result<Expr> {
+    fn jump(&mut self, span: Span) -> Result<()> {
+        let jump = match self.parser.bump().text {
+            kw::BREAK if self.control.may_break => Jump::Break,
+            kw::CONTINUE if self.control.may_continue => Jump::Continue,
+            kw::GOTO => {
+                let name = self.parser.name()?.text;
+                Jump::Goto(self.control.label(name, span).0)
+            }
+            _ => return refuse(span, "this is not in the body of a loop"),
+        };
+        self.out.push(Stmt::Jump(jump, span));
+        self.parser.expect(Punct::Semi).map(drop)
+    }
+
+    fn return_statement(&mut self, span: Span) -> Result<()> {
+        self.parser.bump();
+        let mut value = None;
+        if !self.parser.at(Punct::Semi) {
+            let id = self.parser.expression()?;
+            let returned = self.value(id)?;
+            value = Some(self.convert(returned, self.result)?.expr);
+        }
+        let value = value.filter(|value| value.ty != Ty::Void);
+        self.out.push(Stmt::Return(value, span));
+        self.parser.expect(Punct::Semi).map(drop)
+    }
+
+    fn parenthesized(&mut self) -> Result<crate::ExprId> {
         self.parser.expect(Punct::LParen)?;
         let id = self.parser.expression()?;
         self.parser.expect(Punct::RParen)?;
-        self.test(id)
+        Ok(id)
+    }
+
+    /// if (test) statement (else statement)?
+    fn choice(&mut self) -> Result<()> {
+        self.parser.bump();
+        let id = self.parenthesized()?;
+        let test = self.test(id)?;
+        let then = self.scoped(Self::statement)?;
+        let otherwise = match self.parser.eat_word(kw::ELSE) {
+            true => self.scoped(Self::statement)?,
+            false => Vec::new(),
+        };
+        self.out.push(Stmt::If(test, then, otherwise));
+        Ok(())
     }
 
     /// for (init; test; step) body | while (test) body | do body while (test);
-    fn repetition(&mut self, span: Span, depth: usize) -> Result<Stmt> {
+    fn repetition(&mut self, unroll: Option<Option<u32>>) -> Result<()> {
         let keyword = self.parser.bump().text;
-        let (mut items, mut test, mut step, mut last_test) = (Vec::new(), None, None, None);
+        let outer = (self.control.may_break, self.control.may_continue);
+        (self.control.may_break, self.control.may_continue) = (false, false);
+        let (mut test, mut step) = (None, Vec::new());
         if keyword == kw::FOR {
             self.parser.expect(Punct::LParen)?;
-            if self.parser.at_declaration() {
-                self.declaration(&mut items)?;
-            } else {
-                items.push(self.expression_statement()?);
+            match self.at_declaration()? {
+                true => self.declaration()?,
+                false => self.expression_statement(Punct::Semi)?,
             }
-        }
-        let first_assigned = self.assigned.len();
-        if keyword == kw::FOR {
             if !self.parser.at(Punct::Semi) {
-                let id = self.parser.expression()?;
-                test = Some(self.test(id)?);
+                test = Some(self.parser.expression()?);
             }
             self.parser.expect(Punct::Semi)?;
-            step = self.optional_expression(Punct::RParen)?;
         } else if keyword == kw::WHILE {
-            test = Some(self.parenthesized_test()?);
+            test = Some(self.parenthesized()?);
         }
-        let body = self.branch(depth)?;
+        let (prelude, test) = self.aside(|typer| test.map(|id| typer.test(id)).transpose())?;
+        if keyword == kw::FOR {
+            step = self.scoped(|typer| typer.expression_statement(Punct::RParen))?;
+        }
+        (self.control.may_break, self.control.may_continue) = (true, true);
+        let body = self.scoped(Self::statement)?;
+        (self.control.may_break, self.control.may_continue) = (false, false);
         if keyword == kw::DO {
-            if !self.parser.eat_word(kw::WHILE) {
-                return Err(self.parser.unexpected("`while`"));
-            }
-            last_test = Some(self.parenthesized_test()?);
-            self.parser.expect(Punct::Semi)?;
+            step = self.scoped(Self::last_test)?;
         }
-        let mut assigned = self.assigned[first_assigned..].to_vec();
-        assigned.retain(|&slot| slot < self.slots);
-        assigned.sort_unstable();
-        assigned.dedup();
-        items.push(Stmt::Loop(Box::new(Loop {
-            span,
-            test,
+        (self.control.may_break, self.control.may_continue) = outer;
+        let each = Loop {
+            prelude,
+            test: test.filter(|test| test.as_int().is_none_or(|value| value == 0)),
             body,
             step,
-            last_test,
-            assigned,
-        })));
-        Ok(Stmt::Block(items))
+            unroll,
+            site: self.site(),
+        };
+        self.out.push(Stmt::Loop(Box::new(each)));
+        Ok(())
     }
 
-    /// switch (subject) { (case value: | default: | item)* }
-    fn switch(&mut self, depth: usize) -> Result<Stmt> {
-        self.parser.bump();
-        self.parser.expect(Punct::LParen)?;
-        let id = self.parser.expression()?;
-        self.parser.expect(Punct::RParen)?;
-        let subject = self.integer(id)?;
-        let ty = promote(self.expect_number(&subject)?.0).into();
-        let subject = self.convert(subject, ty)?.expr;
-
-        self.parser.expect(Punct::LBrace)?;
-        let mut arms: Vec<Arm> = Vec::new();
-        while !self.parser.eat(Punct::RBrace) {
-            let value = if self.parser.eat_word(kw::CASE) {
-                let id = self.parser.conditional()?;
-                let value = self.integer(id)?;
-                Some(self.convert(value, ty)?.expr)
-            } else if self.parser.eat_word(kw::DEFAULT) {
-                None
-            } else if let Some(arm) = arms.last_mut() {
-                self.item(&mut arm.body, depth)?;
-                continue;
-            } else {
-                return Err(self.parser.unexpected("`case` or `default`"));
-            };
-            self.parser.expect(Punct::Colon)?;
-            let body = Vec::new();
-            arms.push(Arm { value, body });
+    /// while (test);
+    fn last_test(&mut self) -> Result<()> {
+        if !self.parser.eat_word(kw::WHILE) {
+            return Err(self.parser.unexpected("`while`"));
         }
-        Ok(Stmt::Switch(subject, arms))
+        let id = self.parenthesized()?;
+        let test = self.test(id)?;
+        let leave = vec![Stmt::Jump(Jump::Break, test.span)];
+        self.out.push(Stmt::If(test, Vec::new(), leave));
+        self.parser.expect(Punct::Semi).map(drop)
     }
 
-    /// specifiers (declarator (= initializer)?),* ;
-    fn declaration(&mut self, items: &mut Vec<Stmt>) -> Result<()> {
-        let specifiers = self.parser.specifiers()?;
-        while !self.parser.eat(Punct::Semi) {
-            let declarator = self.parser.declarator(&specifiers)?;
-            let (name, span, mut ty) = (declarator.name, declarator.span, declarator.ty);
-            self.allow_attributes(&declarator.attributes)?;
-            let is_constant =
-                ty.qualifiers.space == Some(AddressSpace::Constant) || ty.qualifiers.is_const;
-            match specifiers.storage {
-                Some(Storage::Typedef) => self.parser.define_typedef(&declarator)?,
-                Some(Storage::Extern) => return refuse(span, "`extern` is not understood here"),
-                Some(Storage::Static) if !is_constant => {
-                    return refuse(span, "a `static` variable is not understood");
+    /// (case value | default):
+    fn case_label(&mut self) -> Result<Option<i128>> {
+        let token = self.parser.bump();
+        let Some((ty, _)) = self.control.switch.clone() else {
+            return refuse(token.place(), "this is not in a `switch`");
+        };
+        let mut value = None;
+        if token.is_word(kw::CASE) {
+            let id = self.parser.conditional()?;
+            let label = match self.unit().evaluate(id) {
+                Ok(label) => {
+                    super::convert::literal(label.number, crate::Scalar::Long, token.place())
                 }
-                _ => {
-                    let slot = self.bind(name, ty);
-                    let mut init = None;
-                    if self.parser.eat(Punct::Eq) {
-                        let id = *init.insert(self.parser.initializer()?);
-                        ty = self.parser.complete_array(ty, id);
-                        self.slots = slot;
-                        self.bind(name, ty);
-                        self.parser
-                            .remember_constant(self.slot_of.len() as u32 - 1, ty, id);
+                Err(_) => self.value(id)?.expr,
+            };
+            let wrapped = label
+                .as_int()
+                .zip(ty.integer())
+                .map(|(label, ty)| ty.wrap(label));
+            if wrapped.is_none() {
+                return refuse(self.unit()[id].span, "expected a constant integer");
+            }
+            value = wrapped;
+        }
+        self.parser.expect(Punct::Colon)?;
+        Ok(value)
+    }
+
+    /// switch (subject) { (case-label | item)* }
+    fn switch(&mut self) -> Result<()> {
+        self.parser.bump();
+        let id = self.parenthesized()?;
+        let subject = index(self.value(id)?.expr)?;
+        let ty = Ty::scalar(number_of(&subject)?.0.promote());
+        let subject = self.cast(subject, ty.clone())?;
+        let outer = self.control.switch.replace((ty, Vec::new()));
+        let may_break = std::mem::replace(&mut self.control.may_break, true);
+
+        let (has_braces, mut arms) = (self.parser.eat(Punct::LBrace), Vec::<Arm>::new());
+        while !(has_braces && self.parser.eat(Punct::RBrace)) {
+            if matches!(self.parser.peek().text, kw::CASE | kw::DEFAULT) {
+                let (value, body) = (self.case_label()?, Vec::new());
+                arms.push(Arm { value, body });
+                continue;
+            }
+            for statement in self.aside(Self::item)?.0 {
+                self.add_to_arm(statement, arms.last_mut())?;
+            }
+            if !has_braces {
+                break;
+            }
+        }
+        self.control.may_break = may_break;
+        let inner_cases = std::mem::replace(&mut self.control.switch, outer);
+        let arms = inner_cases
+            .into_iter()
+            .flat_map(|cases| cases.1)
+            .chain(arms);
+        self.out.push(Stmt::Switch(subject, arms.collect()));
+        Ok(())
+    }
+
+    /// Later arms see what an arm declares, so that comes to life before the `switch`.
+    fn add_to_arm(&mut self, statement: Stmt, arm: Option<&mut Arm>) -> Result<()> {
+        let statement = match statement {
+            Stmt::Declare(id, _) | Stmt::Let(id, _) => {
+                self.out.push(Stmt::Declare(id, None));
+                let place = self.out.place(id, Span::default());
+                let zero = Expr::new(super::tree::Kind::Zero, read(place.clone()).ty, place.span);
+                match statement {
+                    Stmt::Let(_, value) => Stmt::Store(place, value),
+                    _ if self.out.variables[id.0 as usize].space
+                        == crate::AddressSpace::Private =>
+                    {
+                        Stmt::Store(place, zero)
                     }
-                    let variable = self.variable(name, ty, span, init)?;
-                    if variable.shape == Shape::Void {
-                        return refuse(span, "a variable cannot be `void`");
-                    }
-                    let init = init.map(|id| self.initializer(id, ty)).transpose()?;
-                    items.push(Stmt::Declare(slot, Box::new(variable), init));
+                    _ => return Ok(()),
                 }
             }
-            if !self.parser.at(Punct::Semi) && !self.parser.eat(Punct::Comma) {
-                return Err(self.parser.unexpected("`;`"));
+            _ => statement,
+        };
+        match arm {
+            Some(arm) => arm.body.push(statement),
+            None if statement.any(|inner| matches!(inner, Stmt::Label(_))) => {
+                return Err(self
+                    .parser
+                    .unexpected("`case` or `default` before this statement"));
             }
+            None => {}
         }
         Ok(())
     }

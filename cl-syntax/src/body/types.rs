@@ -1,9 +1,14 @@
-//! Shapes and sizes of types, and C's conversions between them (C99 6.3, OpenCL C 6.4).
+//! Turns the types of the source into those of the tree.
 
-use super::ir::{Expr, Int, Kind, Shape, Size};
-use super::{Result, Typed, Typer, refuse};
-use crate::table::Interval;
-use crate::{AddressSpace, Extent, Scalar, Span, Std, Type, TypeKind};
+use std::sync::Arc;
+
+use super::tree::Expr;
+use super::ty::{Record, Ty, integer};
+use super::{Typed, Typer, refuse};
+use crate::model::types::{Access, AddressSpace, Qualifiers, RecordId, Scalar, Type, TypeKind};
+use crate::source::Span;
+use crate::source::diagnostic::Result;
+use crate::source::options::Std;
 
 /// A scalar, or a vector of `lanes`.
 pub(super) fn vector(scalar: Scalar, lanes: u8) -> Type {
@@ -13,40 +18,70 @@ pub(super) fn vector(scalar: Scalar, lanes: u8) -> Type {
     }
 }
 
-/// The integer type of `size` bytes.
-pub(super) fn integer(size: u64, signed: bool) -> Scalar {
-    Scalar::ELEMENTS[size.ilog2() as usize * 2 + usize::from(!signed)]
+/// A number or a vector with the type that it has in the tree, or else nothing.
+pub(super) fn plain(expr: Expr) -> Typed {
+    let number = expr.ty.number();
+    let ty = number.map_or(TypeKind::Void.into(), |(scalar, lanes)| {
+        vector(scalar, lanes)
+    });
+    Typed { expr, ty }
 }
 
-/// The integer promotions.
-pub(super) fn promote(scalar: Scalar) -> Scalar {
-    if scalar.is_float() || scalar.size() >= 4 {
-        scalar
-    } else {
-        Scalar::Int
-    }
-}
-
-/// The usual arithmetic conversions.
-fn common(a: Scalar, b: Scalar) -> Scalar {
-    let rank = |s: Scalar| (s.is_float(), s.size(), !s.is_signed());
-    std::cmp::max_by_key(promote(a), promote(b), |&scalar| rank(scalar))
+/// The type of a part of an object with these qualifiers.
+pub(super) fn inherit(mut ty: Type, outer: Qualifiers) -> Type {
+    ty.qualifiers.is_const |= outer.is_const;
+    ty.qualifiers.is_volatile |= outer.is_volatile;
+    ty.qualifiers.space = outer.space.or(ty.qualifiers.space);
+    ty
 }
 
 impl Typer<'_> {
-    pub(super) fn shape(&self, ty: Type, span: Span) -> Result<Shape> {
+    pub(super) fn ty(&mut self, ty: Type, span: Span) -> Result<Ty> {
         if let Some((scalar, lanes)) = self.number(ty) {
-            return Ok(Int::of(scalar).map_or(Shape::Float(lanes), |int| Shape::Int(int, lanes)));
+            return Ok(Ty::Number(scalar, lanes));
         }
         Ok(match ty.kind {
-            TypeKind::Void => Shape::Void,
-            TypeKind::Pointer(_) => Shape::Pointer,
-            TypeKind::Array(..) => Shape::Array,
-            TypeKind::Record(_) => Shape::Record,
-            TypeKind::Image(_) => Shape::Image,
-            TypeKind::Sampler => Shape::Int(Int::INT, 1),
+            TypeKind::Void => Ty::Void,
+            TypeKind::Pointer(pointee) => Ty::Pointer(self.space(self.unit().types[pointee])),
+            TypeKind::Array(element, length) => {
+                let element = self.unit().types[element];
+                let lowered = self.ty(element, span)?;
+                let layout = self.unit().types.layout(element);
+                if layout.is_some_and(|layout| layout.size % layout.align != 0) {
+                    return self.strange_type(ty, span);
+                }
+                Ty::Array(Arc::new(lowered), length.map_or(0, |length| length.value))
+            }
+            TypeKind::Record(id) => Ty::Record(self.record(id, ty, span)?),
+            TypeKind::Image(kind) => {
+                Ty::Image(kind, ty.qualifiers.access.unwrap_or(Access::ReadOnly))
+            }
+            TypeKind::Sampler => Ty::Sampler,
             _ => return self.strange_type(ty, span),
         })
+    }
+
+    fn record(&mut self, id: RecordId, ty: Type, span: Span) -> Result<Arc<Record>> {
+        if let Some(known) = self.bodies.records.get(&id) {
+            return Ok(known.clone());
+        }
+        let source = self.unit().types[id].clone();
+        let Some(layout) = source.layout else {
+            return self.strange_type(ty, span);
+        };
+        let mut members = Vec::new();
+        for field in &source.fields {
+            members.push((field.offset, self.ty(field.ty, field.span)?));
+        }
+        let record = Arc::new(Record {
+            id,
+            is_union: source.is_union,
+            size: layout.size,
+            align: layout.align,
+            members,
+        });
+        self.bodies.records.insert(id, record.clone());
+        Ok(record)
     }
 
     fn strange_type<T>(&self, ty: Type, span: Span) -> Result<T> {
@@ -54,7 +89,16 @@ impl Typer<'_> {
         refuse(span, format!("the type `{name}` is not understood"))
     }
 
-    /// The element and lane count of an arithmetic type, with `size_t` and its kin as 64 bits.
+    /// The address space of a pointer to `pointee`.
+    pub(super) fn space(&self, pointee: Type) -> AddressSpace {
+        match pointee.qualifiers.space {
+            None if self.unit().std < Std::Cl20 => AddressSpace::Private,
+            space => space.unwrap_or(AddressSpace::Generic),
+        }
+    }
+
+    /// The element and lane count of a type that is a number in the tree. So are events, which
+    /// hold nothing since a copy is done at once, and the orders and scopes of atomics.
     pub(super) fn number(&self, ty: Type) -> Option<(Scalar, u8)> {
         match ty.kind {
             TypeKind::Scalar(scalar) | TypeKind::Atomic(scalar) if scalar.is_address_sized() => {
@@ -62,20 +106,18 @@ impl Typer<'_> {
             }
             TypeKind::Scalar(scalar) | TypeKind::Atomic(scalar) => Some((scalar, 1)),
             TypeKind::Vector(scalar, lanes) => Some((scalar, lanes)),
-            TypeKind::Enum(id) => {
-                let types = &self.unit().types;
-                let varies = types[id].enumerators.iter().any(|&e| types[e].varies);
-                types[id].repr.filter(|_| !varies).map(|repr| (repr, 1))
+            TypeKind::Enum(id) => self.unit().types[id].repr.map(|repr| (repr, 1)),
+            TypeKind::Event => Some((Scalar::Uint, 1)),
+            TypeKind::Opaque(name) if self.unit()[name].starts_with("memory_") => {
+                Some((Scalar::Uint, 1))
             }
             _ => None,
         }
     }
 
-    pub(super) fn expect_number(&self, operand: &Typed) -> Result<(Scalar, u8)> {
-        match self.number(operand.ty) {
-            Some(number) => Ok(number),
-            None => refuse(operand.expr.span, "expected a number or a vector"),
-        }
+    /// `size_t`, or else `ptrdiff_t`.
+    pub(super) fn address_sized(&self, signed: bool) -> Scalar {
+        integer(self.unit().on_device(Scalar::SizeT).size(), signed)
     }
 
     pub(super) fn pointee(&self, ty: Type) -> Option<Type> {
@@ -89,164 +131,13 @@ impl Typer<'_> {
         TypeKind::Pointer(self.parser.unit.types.add(ty)).into()
     }
 
-    /// The size of `ty` in bytes.
-    pub(super) fn size(&mut self, ty: Type, span: Span) -> Result<Size> {
-        let TypeKind::Array(element, Some(length)) = ty.kind else {
-            return Ok(self.fixed_size(ty, span)?.into());
-        };
-        let mut size = self.size(self.unit().types[element], span)?;
-        let length = self.length(length)?;
-        size.factors.extend(length.factors);
-        match size.fixed.checked_mul(length.fixed) {
-            Some(fixed) => Ok(Size { fixed, ..size }),
-            None => self.strange_type(ty, span),
-        }
-    }
-
-    pub(super) fn length(&mut self, length: Extent) -> Result<Size> {
-        Ok(match length.varying {
-            None => length.value.into(),
-            Some(expr) => Size {
-                fixed: 1,
-                factors: vec![self.constant(|typer| typer.integer(expr))?.expr],
-            },
-        })
-    }
-
-    /// The size of a type that no `param` changes.
-    pub(super) fn fixed_size(&self, ty: Type, span: Span) -> Result<u64> {
-        match self.unit().types.layout(ty) {
-            Some(layout) if self.is_settled(ty, &mut 10_000) => Ok(layout.size),
-            Some(_) => refuse(span, "the size of this type depends on a `param`"),
-            None => self.strange_type(ty, span),
-        }
-    }
-
-    /// Whether the width of addresses is all that the layout of `ty` depends on.
-    fn is_settled(&self, ty: Type, budget: &mut u32) -> bool {
-        let types = &self.unit().types;
-        let varies = |ty| types.layout(ty).is_none_or(|layout| layout.varies);
-        *budget = budget.saturating_sub(1);
-        match ty.kind {
-            _ if !varies(ty) => true,
-            _ if *budget == 0 => false,
-            TypeKind::Array(element, Some(length)) => {
-                length.varying.is_none() && self.is_settled(types[element], budget)
-            }
-            TypeKind::Record(id) => {
-                let mut fields = types[id].fields.iter();
-                fields.clone().any(|field| varies(field.ty))
-                    && fields.all(|field| self.is_settled(field.ty, budget))
-            }
-            _ => true,
-        }
-    }
-
+    /// The alignment of `ty`, which a typedef may have changed.
     pub(super) fn align(&self, ty: Type) -> u64 {
         let types = &self.unit().types;
         let layout = types.layout(ty).or(types.layout(types.innermost(ty)));
-        layout.map_or(1, |layout| layout.align)
+        let number = self.number(types.innermost(ty));
+        layout.map_or(number.map_or(1, |number| number.0.size()), |layout| {
+            layout.align
+        })
     }
-
-    /// The type that both operands of an arithmetic operator take.
-    pub(super) fn common_type(&self, a: &Typed, b: &Typed, span: Span) -> Result<Type> {
-        match (self.expect_number(a)?, self.expect_number(b)?) {
-            ((a, 1), (b, 1)) => Ok(common(a, b).into()),
-            ((scalar, lanes), (_, 1)) | ((_, 1), (scalar, lanes)) => Ok(vector(scalar, lanes)),
-            (a, b) if a == b || (a.0.is_float() && b.0.is_float() && a.1 == b.1) => {
-                Ok(vector(a.0, a.1))
-            }
-            _ => refuse(span, "these vectors have different types"),
-        }
-    }
-
-    /// `operand` as a value of type `to`, by a cast or as if by assignment.
-    pub(super) fn convert(&mut self, operand: Typed, to: Type) -> Result<Typed> {
-        let span = operand.expr.span;
-        let (from, shape) = (operand.expr.shape, self.shape(to, span)?);
-        let is_sampler = |ty: Type| matches!(ty.kind, TypeKind::Sampler);
-        let lanes_fit = from.lanes() == 1 || from.lanes() == shape.lanes();
-        let kind = match (from, shape) {
-            (_, Shape::Void) => Kind::Opaque(vec![operand.expr], None),
-            _ if is_sampler(operand.ty) != is_sampler(to) || !lanes_fit => {
-                return self.no_conversion(&operand, to);
-            }
-            (Shape::Pointer, Shape::Pointer) => return self.convert_pointer(operand, to),
-            (Shape::Int(..), Shape::Pointer) => match operand.expr.kind {
-                Kind::Int(0) => Kind::Null,
-                _ => return refuse(span, "a pointer made from an integer is not understood"),
-            },
-            (Shape::Record | Shape::Image, _) if operand.ty.kind != to.kind => {
-                return self.no_conversion(&operand, to);
-            }
-            // A scalar `true` fills a vector with -1.
-            (Shape::Int(Int::BOOL, _), Shape::Int(_, 2..)) => {
-                Kind::Opaque(vec![operand.expr], None)
-            }
-            _ if from == shape => operand.expr.kind,
-            (Shape::Float(_), Shape::Float(_)) => return Ok(retyped(operand, shape, to)),
-            (Shape::Int(..) | Shape::Float(_) | Shape::Pointer, Shape::Int(Int::BOOL, _)) => {
-                Kind::Not(Box::new(Expr {
-                    kind: Kind::Not(Box::new(operand.expr)),
-                    shape,
-                    span,
-                }))
-            }
-            (Shape::Int(_, lanes), Shape::Int(int, _)) => match operand.expr.kind {
-                Kind::Int(value)
-                    if shape.lanes() == 1 && Interval::point(value).within(int.range()) =>
-                {
-                    Kind::Int(value)
-                }
-                _ if lanes == 1 => Kind::Convert(Box::new(operand.expr)),
-                _ => return self.no_conversion(&operand, to),
-            },
-            (Shape::Int(..), Shape::Float(_))
-            | (Shape::Float(_) | Shape::Pointer, Shape::Int(..)) => {
-                Kind::Opaque(vec![operand.expr], None)
-            }
-            _ => return self.no_conversion(&operand, to),
-        };
-        let expr = Expr { kind, shape, span };
-        Ok(Typed { expr, ty: to })
-    }
-
-    fn no_conversion<T>(&self, operand: &Typed, to: Type) -> Result<T> {
-        let [from, to] = [operand.ty, to].map(|ty| self.unit().type_name(ty));
-        let message = format!("the conversion from `{from}` to `{to}` is not understood");
-        refuse(operand.expr.span, message)
-    }
-
-    fn convert_pointer(&mut self, operand: Typed, to: Type) -> Result<Typed> {
-        let span = operand.expr.span;
-        let (Some(source), Some(target)) = (self.pointee(operand.ty), self.pointee(to)) else {
-            return self.no_conversion(&operand, to);
-        };
-        let is_fixed = |ty: Type| {
-            ty.qualifiers.is_const || ty.qualifiers.space == Some(AddressSpace::Constant)
-        };
-        if is_fixed(source) && !is_fixed(target) {
-            return refuse(span, "casting away `const` is not understood");
-        }
-        let space = match target.qualifiers.space {
-            None if self.unit().std < Std::Cl20 => Some(AddressSpace::Private),
-            Some(AddressSpace::Generic) => None,
-            space => space,
-        };
-        let align = Some(self.align(target)).filter(|&align| align > self.align(source));
-        let kind = Kind::Cast {
-            pointer: Box::new(operand.expr),
-            align: align.unwrap_or(1),
-            space,
-        };
-        self.typed(kind, to, span)
-    }
-}
-
-/// A float as one of another width, or in every lane of a vector.
-fn retyped(operand: Typed, shape: Shape, ty: Type) -> Typed {
-    let span = operand.expr.span;
-    let kind = Kind::Opaque(vec![operand.expr], None);
-    let expr = Expr { kind, shape, span };
-    Typed { expr, ty }
 }

@@ -8,7 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::guards::{guards, name_position, suspects, within};
 use super::{Check, PREFIX, all_taken};
-use crate::{Kernel, Param, Qualifiers, RecordId, Scalar, Span, Symbol, Type, TypeKind, Unit};
+use crate::lex::symbol::Symbol;
+use crate::model::types::{Param, Qualifiers, RecordId, Scalar, Type, TypeKind};
+use crate::model::unit::{Kernel, Unit};
+use crate::source::Span;
 
 /// The checks, with lines counted from 0.
 #[derive(Default)]

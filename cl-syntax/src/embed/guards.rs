@@ -1,6 +1,8 @@
 //! Finds the conditionals that decide whether a declaration exists, and what it says.
 
-use crate::{Conditional, Kernel, Origin, Punct, Symbol, Token, TokenKind, TokenRange, Unit};
+use crate::lex::symbol::Symbol;
+use crate::lex::token::{Origin, Punct, Token, TokenKind, TokenRange};
+use crate::model::unit::{Conditional, Kernel, Unit};
 
 /// The conditionals whose arm holds the token at `position`, or whose macros produced it.
 pub(super) fn guards(unit: &Unit, position: usize) -> Vec<usize> {

@@ -4,8 +4,10 @@ mod checks;
 mod guards;
 mod text;
 
-use crate::symbol::SymbolMap;
-use crate::{Span, Symbol, Unit};
+use crate::lex::symbol::Symbol;
+use crate::lex::symbol::SymbolMap;
+use crate::model::unit::Unit;
+use crate::source::Span;
 
 /// What every name that we add to the source starts with.
 pub(crate) const PREFIX: &str = "cl_runtime__";

@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use super::checks::Checks;
 use super::{LineRun, Piece, all_taken, marker};
-use crate::{Span, Unit};
+use crate::model::unit::Unit;
+use crate::source::Span;
 
 /// Writes the source, with the markers and saved macros that `checks` need.
 pub(super) fn write(unit: &Unit, checks: &Checks) -> Writer {

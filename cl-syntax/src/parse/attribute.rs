@@ -1,9 +1,11 @@
 //! `__attribute__((..))`, and the attributes that change a type.
 
 use super::Parser;
-use crate::{
-    Attribute, Diagnostic, Extent, Punct, Result, Scalar, TokenKind, TokenRange, Type, TypeKind, kw,
-};
+use crate::lex::symbol::kw;
+use crate::lex::token::{Punct, TokenKind, TokenRange};
+use crate::model::types::{Extent, Scalar, Type, TypeKind};
+use crate::model::unit::Attribute;
+use crate::source::diagnostic::{Diagnostic, Result};
 
 /// What `aligned` means without a number, in clang.
 const DEFAULT_ALIGNMENT: u64 = 16;
@@ -67,7 +69,7 @@ impl Parser<'_> {
     }
 
     /// The strictest alignment that `attributes` ask for.
-    pub(super) fn alignment(&mut self, attributes: &[Attribute]) -> Result<Option<Extent>> {
+    pub(crate) fn alignment(&mut self, attributes: &[Attribute]) -> Result<Option<Extent>> {
         let mut strictest: Option<Extent> = None;
         for attribute in attributes
             .iter()
@@ -108,7 +110,7 @@ impl Parser<'_> {
     }
 
     /// `reqd_work_group_size(x, y, z)`
-    pub(super) fn work_group_size(&mut self, attribute: &Attribute) -> Result<[Extent; 3]> {
+    pub(crate) fn work_group_size(&mut self, attribute: &Attribute) -> Result<[Extent; 3]> {
         let sides = self.within(attribute.arguments, |parser| {
             let mut sides = Vec::new();
             while parser.peek().kind != TokenKind::End

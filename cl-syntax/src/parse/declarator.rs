@@ -1,11 +1,13 @@
 //! Declarators: the pointers, arrays and parameters around a declared name (C99 6.7.5).
 
 use super::{Parser, Specifiers};
-use crate::{
-    Attribute, Binding, Diagnostic, ExprId, ExprKind, Extent, Number, Param, Punct, Qualifiers,
-    Result, Signature, Span, Symbol, Token, TokenKind, TokenRange, Type, TypeKind, Typedef, kw,
-    limits,
-};
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Punct, Token, TokenKind, TokenRange};
+use crate::model::expr::{Binding, ExprId, ExprKind, Number};
+use crate::model::types::{Extent, Param, Qualifiers, Signature, Type, TypeKind, Typedef};
+use crate::model::unit::Attribute;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Span, limits};
 
 /// One name of a declaration.
 #[derive(Clone, Debug)]

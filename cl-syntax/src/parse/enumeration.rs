@@ -2,10 +2,12 @@
 
 use super::Parser;
 use super::record::is_packed;
-use crate::{
-    Attribute, Binding, Diagnostic, Enum, EnumId, Enumerator, Number, Punct, Result, Scalar, Type,
-    TypeKind, kw,
-};
+use crate::lex::symbol::kw;
+use crate::lex::token::Punct;
+use crate::model::expr::{Binding, Number};
+use crate::model::types::{Enum, EnumId, Enumerator, Scalar, Type, TypeKind};
+use crate::model::unit::Attribute;
+use crate::source::diagnostic::{Diagnostic, Result};
 
 impl Parser<'_> {
     /// enumeration = attributes tag? ("{" enumerator,* "}" attributes)?, after `enum`

@@ -1,10 +1,15 @@
 //! Expressions and initialisers (C99 6.5, 6.7.8, and OpenCL's vector literals).
 
 use super::Parser;
-use crate::{
-    BinaryOp, Binding, Designator, Diagnostic, Expr, ExprId, ExprKind, Initializer, Number, Origin,
-    Punct, Query, Result, Scalar, Token, TokenKind, Type, TypeKind, UnaryOp, kw, limits, literal,
+use crate::lex::literal;
+use crate::lex::symbol::kw;
+use crate::lex::token::{Origin, Punct, Token, TokenKind};
+use crate::model::expr::{
+    BinaryOp, Binding, Designator, Expr, ExprId, ExprKind, Initializer, Number, Query, UnaryOp,
 };
+use crate::model::types::{Scalar, Type, TypeKind};
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::limits;
 
 impl Parser<'_> {
     /// expression = assignment ("," assignment)*
@@ -120,6 +125,7 @@ impl Parser<'_> {
         }
         if matches!(ty.kind, TypeKind::Vector(..))
             && !self.at_parenthesised_type()
+            && !self.at_statement_expression()
             && self.eat(Punct::LParen)
         {
             if self.at(Punct::RParen) {
@@ -209,13 +215,26 @@ impl Parser<'_> {
 
     /// primary = "(" expression ")" | offset-of | name | literal
     fn primary(&mut self) -> Result<ExprId> {
-        if self.eat(Punct::LParen) {
+        if self.at_statement_expression() {
+            self.statement_expression()
+        } else if self.eat(Punct::LParen) {
             self.enclosed(Punct::RParen)
         } else if self.eat_word(kw::OFFSETOF) {
             self.nested(Self::offset_of)
         } else {
             self.leaf()
         }
+    }
+
+    fn at_statement_expression(&self) -> bool {
+        self.in_body && self.at(Punct::LParen) && self.peek_at(1).is(Punct::LBrace)
+    }
+
+    /// statement-expression = "(" "{" .. "}" ")", whose block is left for whoever reads statements
+    fn statement_expression(&mut self) -> Result<ExprId> {
+        let start = self.pos;
+        let block = self.skip_brackets(Punct::LParen, Punct::RParen)?;
+        self.node(ExprKind::Statements(block), start)
     }
 
     fn leaf(&mut self) -> Result<ExprId> {
@@ -269,10 +288,10 @@ impl Parser<'_> {
             _ => literal::number(text),
         };
         match parsed {
-            Some(_) if self.in_body && literal::is_long_long(text) => {
-                Err(Diagnostic::new("`long long` is reserved in OpenCL C")
-                    .at(token, "end it with `L` or `UL`")
-                    .into())
+            // As in clang, a device without `double` reads every floating constant as a `float`.
+            Some((Number::Float(value), Scalar::Double)) if self.unit.lacks_double => {
+                let value = Scalar::Float.round(value);
+                Ok(ExprKind::Float(value, Scalar::Float, token.origin))
             }
             Some((Number::Int(value), ty)) => Ok(ExprKind::Int(value, ty, token.origin)),
             Some((Number::Float(value), ty)) => Ok(ExprKind::Float(value, ty, token.origin)),
@@ -284,7 +303,7 @@ impl Parser<'_> {
         let (start, mut bytes) = (self.pos, Vec::new());
         while self.peek().kind == TokenKind::String {
             let piece = literal::unescape(&self.unit[self.peek().text])
-                .filter(|_| self.peek().origin == Origin::Source);
+                .filter(|_| self.in_body || self.peek().origin == Origin::Source);
             bytes.extend(piece.ok_or_else(|| self.unexpected("a plain string"))?);
             self.unit.string_bytes += self.unit[self.peek().text].len();
             if self.unit.string_bytes > limits::SOURCE_BYTES {

@@ -12,15 +12,18 @@ mod program;
 mod record;
 mod scope;
 mod specifiers;
+pub(crate) mod valid;
 
 pub(crate) use declarator::Declarator;
 pub(crate) use program::program;
 pub(crate) use scope::FileScope;
 pub(crate) use specifiers::{Specifiers, Storage};
 
-use crate::{
-    Diagnostic, Punct, Result, Span, Symbol, Token, TokenKind, TokenRange, Unit, kw, limits,
-};
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Punct, Token, TokenKind, TokenRange};
+use crate::model::unit::Unit;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Span, limits};
 
 /// A position in a unit's tokens, and the names that are visible there.
 pub(crate) struct Parser<'a> {
@@ -174,7 +177,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Runs `parse` over all of `range`, then returns to where it was.
-    fn within<T>(
+    pub(crate) fn within<T>(
         &mut self,
         range: TokenRange,
         parse: impl FnOnce(&mut Self) -> Result<T>,

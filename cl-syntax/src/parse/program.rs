@@ -6,12 +6,16 @@
 use std::collections::HashMap;
 
 use super::{Declarator, Parser, Specifiers, Storage, scope};
-use crate::preprocess::Expansion;
-use crate::{
-    Binding, Constant, Diagnostic, Extent, Function, FunctionId, Kernel, Punct, Result,
-    SignatureId, Skipped, Span, Symbol, Token, TokenKind, TokenRange, TypeKind, Unit, Value,
-    Variable, VariableId, kw, limits, suggest,
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Punct, Token, TokenKind, TokenRange};
+use crate::model::expr::{Binding, Value};
+use crate::model::types::{Extent, SignatureId, TypeKind};
+use crate::model::unit::{
+    Constant, Function, FunctionId, Kernel, Skipped, Unit, Variable, VariableId,
 };
+use crate::preprocess::Expansion;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Span, limits, suggest};
 
 /// The longest signature that is shown on one line.
 const SIGNATURE_WIDTH: usize = 88;

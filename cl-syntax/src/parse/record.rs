@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 
 use super::Parser;
-use crate::{
-    Attribute, Diagnostic, Extent, Field, Layout, Punct, Record, RecordId, Result, Span, Symbol,
-    Token, Type, TypeKind, kw, limits,
-};
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Punct, Token};
+use crate::model::types::{Extent, Field, Layout, Record, RecordId, Type, TypeKind};
+use crate::model::unit::Attribute;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Span, limits};
 
 /// A field, before its offset is known.
 struct Member {
@@ -220,7 +222,7 @@ impl Parser<'_> {
     }
 
     /// Takes a `_Static_assert(..);`, which is the driver's to check.
-    pub(super) fn static_assertion(&mut self) -> Result<bool> {
+    pub(crate) fn static_assertion(&mut self) -> Result<bool> {
         if !self.eat_word(kw::STATIC_ASSERT) {
             return Ok(false);
         }

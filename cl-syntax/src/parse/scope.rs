@@ -3,8 +3,12 @@
 use std::collections::HashMap;
 
 use super::Parser;
-use crate::symbol::SymbolMap;
-use crate::{Binding, ImageKind, Scalar, Std, Symbol, TypeKind, Unit, Value};
+use crate::lex::symbol::Symbol;
+use crate::lex::symbol::SymbolMap;
+use crate::model::expr::{Binding, Value};
+use crate::model::types::{ImageKind, Scalar, TypeKind};
+use crate::model::unit::Unit;
+use crate::source::options::Std;
 
 /// What an identifier is declared as. Tags have a name space of their own.
 #[derive(Clone, Copy, Debug)]
@@ -144,7 +148,10 @@ pub(super) fn declare_builtin_types(unit: &mut Unit) {
     for scalar in [
         Uchar, Ushort, Uint, Ulong, SizeT, PtrdiffT, IntptrT, UintptrT,
     ] {
-        types.push((scalar.name().into(), TypeKind::Scalar(scalar)));
+        types.push((
+            scalar.name().into(),
+            TypeKind::Scalar(unit.on_device(scalar)),
+        ));
     }
     for scalar in Scalar::ELEMENTS {
         types.extend([2, 3, 4, 8, 16].map(|lanes| {
@@ -168,7 +175,7 @@ pub(super) fn declare_builtin_types(unit: &mut Unit) {
         ] {
             types.push((
                 format!("atomic_{}", scalar.name()),
-                TypeKind::Atomic(scalar),
+                TypeKind::Atomic(unit.on_device(scalar)),
             ));
         }
         types.push(("atomic_flag".into(), TypeKind::Atomic(Int)));

@@ -2,10 +2,14 @@
 
 use super::Parser;
 use super::scope::OPAQUE_TYPES;
-use crate::{
-    Access, AddressSpace, Attribute, Binding, Diagnostic, Punct, Qualifiers, Result, Scalar, Std,
-    Symbol, Token, TokenKind, Type, TypeKind, kw, suggest,
-};
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Punct, Token, TokenKind};
+use crate::model::expr::Binding;
+use crate::model::types::{Access, AddressSpace, Qualifiers, Scalar, Type, TypeKind};
+use crate::model::unit::Attribute;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::options::Std;
+use crate::source::suggest;
 
 /// What a declaration says before its first declarator.
 #[derive(Clone, Debug)]

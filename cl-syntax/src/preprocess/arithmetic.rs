@@ -2,7 +2,12 @@
 //!
 //! OpenCL C reserves a 128-bit `long long`, so clang computes these in 128 bits, and so do we.
 
-use crate::{BinaryOp, Diagnostic, Punct, Result, Symbols, Token, TokenKind, limits, literal};
+use crate::lex::literal;
+use crate::lex::symbol::Symbols;
+use crate::lex::token::{Punct, Token, TokenKind};
+use crate::model::expr::BinaryOp;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::limits;
 
 /// Whether `tokens`, which finish with [`TokenKind::End`], come to anything but zero.
 pub(super) fn evaluate(tokens: &[Token], symbols: &Symbols) -> Result<bool> {

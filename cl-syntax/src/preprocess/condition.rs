@@ -7,7 +7,10 @@ use super::doubt::Test;
 use super::predefined::{is_defined_by_driver, is_query};
 use super::{Preprocessor, arithmetic};
 use crate::embed::Piece;
-use crate::{Diagnostic, Origin, Punct, Result, Span, Token, TokenKind, kw, limits};
+use crate::lex::symbol::kw;
+use crate::lex::token::{Origin, Punct, Token, TokenKind};
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Span, limits};
 
 /// An `#if` whose `#endif` is still to come.
 pub(super) struct Group {

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use super::Preprocessor;
-use crate::{Diagnostic, Origin, Punct, Result, Symbol, Token, TokenKind, kw};
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Origin, Punct, Token, TokenKind};
+use crate::source::diagnostic::{Diagnostic, Result};
 
 /// All that is known of one name.
 #[derive(Clone, Default)]

@@ -2,8 +2,15 @@
 
 use super::Preprocessor;
 use crate::embed::Piece;
-use crate::token::spell;
-use crate::{DependencyKind, Diagnostic, Punct, Result, Span, Token, TokenKind, kw, lex, literal};
+use crate::lex;
+use crate::lex::literal;
+use crate::lex::symbol::kw;
+use crate::lex::token::spell;
+use crate::lex::token::{Punct, Token, TokenKind};
+use crate::model::unit::DependencyKind;
+use crate::model::unit::Hint;
+use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Result};
 
 impl Preprocessor<'_> {
     /// Obeys one directive, given from its `#` to its [`TokenKind::End`].
@@ -44,7 +51,7 @@ impl Preprocessor<'_> {
                     "define", "undef", "include", "if", "ifdef", "ifndef", "elif", "else", "endif",
                     "pragma", "error",
                 ];
-                let fix = crate::suggest::closest(self.spelling(name), known.into_iter())
+                let fix = crate::source::suggest::closest(self.spelling(name), known.into_iter())
                     .map_or("remove this line".into(), |close| {
                         format!("did you mean `#{close}`?")
                     });
@@ -153,8 +160,36 @@ impl Preprocessor<'_> {
                 self.save_or_restore(&name, first.text == kw::PUSH_MACRO)
             }
             _ if self.spelling(first) == "pack" => self.pragma_pack(first, rest),
-            _ => Ok(()),
+            _ => {
+                let hint = self.hint(first, rest)?;
+                let position = self.unit.tokens.len();
+                self.unit.hints.extend(hint.map(|hint| (position, hint)));
+                Ok(())
+            }
         }
+    }
+
+    /// `unroll [count]`, `nounroll` or `OPENCL FP_CONTRACT switch`. A count that is not a plain
+    /// number leaves the choice to the driver.
+    fn hint(&mut self, name: &Token, rest: &[Token]) -> Result<Option<Hint>> {
+        Ok(match (self.spelling(name), rest) {
+            ("nounroll", _) => Some(Hint::Unroll(Some(1))),
+            ("unroll", []) => Some(Hint::Unroll(None)),
+            ("unroll", _) => {
+                let mut count = self.expand_all(rest, name)?;
+                count.retain(|token| !token.is(Punct::LParen) && !token.is(Punct::RParen));
+                let count = match &count[..] {
+                    [count] => literal::integer(self.spelling(count)),
+                    _ => None,
+                };
+                let count = count.and_then(|(count, _)| u32::try_from(count).ok());
+                count.map(|count| Hint::Unroll(Some(count.max(1))))
+            }
+            ("OPENCL" | "STDC", [subject, switch]) if self.spelling(subject) == "FP_CONTRACT" => {
+                Some(Hint::Contract(self.spelling(switch) != "OFF"))
+            }
+            _ => None,
+        })
     }
 
     fn save_or_restore(&mut self, name: &Token, save: bool) -> Result<()> {

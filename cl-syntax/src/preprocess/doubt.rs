@@ -5,10 +5,12 @@
 //! driver for which every assumption holds takes every arm that we take.
 
 use super::{Preprocessor, predefined};
-use crate::{
-    Conditional, Dependency, DependencyKind, Origin, Result, Span, Symbol, Token, TokenKind,
-    TokenRange, kw, literal,
-};
+use crate::lex::literal;
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Origin, Token, TokenKind, TokenRange};
+use crate::model::unit::{Conditional, Dependency, DependencyKind};
+use crate::source::Span;
+use crate::source::diagnostic::Result;
 
 /// The outcome of one directive's test.
 #[derive(Default)]

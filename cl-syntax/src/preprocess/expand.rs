@@ -8,7 +8,11 @@ use std::rc::Rc;
 
 use super::define::{Content, Macro, MacroKind, Part};
 use super::{Expansion, Preprocessor};
-use crate::{Diagnostic, Origin, Punct, Result, Span, Token, TokenKind, kw, lex, limits};
+use crate::lex;
+use crate::lex::symbol::kw;
+use crate::lex::token::{Origin, Punct, Token, TokenKind};
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::{Span, limits};
 
 /// The most that finding one constant may expand. A macro that needs more is not offered as one.
 const CONSTANT_TOKENS: usize = 20_000;

@@ -8,12 +8,15 @@ use std::rc::Rc;
 use super::outline::{Guard, Outline};
 use super::{Preprocessor, predefined};
 use crate::embed::{PREFIX, Piece};
-use crate::options::normalize;
-use crate::token::spell;
-use crate::{
-    DependencyKind, Diagnostic, Input, Punct, Result, Span, Symbol, Token, TokenKind, decode, kw,
-    lex, limits,
-};
+use crate::lex;
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::spell;
+use crate::lex::token::{Punct, Token, TokenKind};
+use crate::model::unit::DependencyKind;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::options::Input;
+use crate::source::options::normalize;
+use crate::source::{Span, decode, limits};
 
 /// A file that has been lexed.
 pub(super) struct Header {

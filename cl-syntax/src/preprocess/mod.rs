@@ -21,14 +21,17 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use crate::embed::Piece;
-use crate::symbol::SymbolMap;
-use crate::{
-    Diagnostic, Includes, Input, Options, Punct, Result, Span, Symbol, Token, TokenKind, Unit, kw,
-    limits,
-};
+use crate::lex::symbol::SymbolMap;
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Punct, Token, TokenKind};
+use crate::model::unit::Unit;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::options::{Includes, Input, Options};
+use crate::source::{Span, limits};
 use condition::Group;
 use define::{Macro, Slot};
 use include::{Frame, Header};
+pub(crate) use predefined::{MATH, is_query};
 
 /// What the parser needs from the preprocessor, besides the unit's tokens.
 pub(crate) struct Expansion {

@@ -1,6 +1,8 @@
 //! What a file's directives show without being obeyed.
 
-use crate::{Punct, Span, Symbol, Token, TokenKind, kw};
+use crate::lex::symbol::{Symbol, kw};
+use crate::lex::token::{Punct, Token, TokenKind};
+use crate::source::Span;
 
 /// How a file protects itself from being read twice, and whether it can be inlined.
 pub(super) struct Outline {

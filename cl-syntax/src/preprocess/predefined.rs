@@ -4,9 +4,13 @@ use std::rc::Rc;
 
 use super::Preprocessor;
 use super::define::{Macro, MacroKind, Part};
-use crate::{
-    DependencyKind, Diagnostic, Origin, Result, Span, Std, Token, TokenKind, lex, literal,
-};
+use crate::lex;
+use crate::lex::literal;
+use crate::lex::token::{Origin, Token, TokenKind};
+use crate::model::unit::DependencyKind;
+use crate::source::Span;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::options::Std;
 
 /// Macros whose values the standard fixes, as `name value` lines.
 const STANDARD: &str = "\
@@ -26,7 +30,7 @@ DBL_DIG 15\nDBL_MANT_DIG 53\nDBL_MAX_10_EXP 308\nDBL_MAX_EXP 1024\nDBL_MIN_10_EX
 DBL_MAX 0x1.fffffffffffffp1023\nDBL_MIN 0x1p-1022\nDBL_EPSILON 0x1p-52\nHUGE_VAL (1.0/0.0)";
 
 /// Each is a `double`, and with `_F` after its name a `float`.
-const MATH: &[(&str, f64)] = {
+pub(crate) const MATH: &[(&str, f64)] = {
     use std::f64::consts::*;
     &[
         ("M_E", E),
@@ -60,7 +64,7 @@ const FEATURES: &str = "cl_khr_subgroups __opencl_c_fp64 __opencl_c_int64 __open
     __opencl_c_atomic_scope_device __opencl_c_atomic_scope_all_devices";
 
 /// The compiler's tests that look like calls. We take each to exist, and to answer no.
-pub(super) fn is_query(name: &str) -> bool {
+pub(crate) fn is_query(name: &str) -> bool {
     (name.starts_with("__has_") && name != "__has_include") || name == "__is_identifier"
 }
 
@@ -114,10 +118,7 @@ pub(super) fn kind(name: &str) -> DependencyKind {
 impl Preprocessor<'_> {
     pub(super) fn predefine(&mut self) -> Result<()> {
         let options = self.options;
-        let has_double = !options
-            .device_macros
-            .iter()
-            .any(|(name, value)| name == "cl_khr_fp64" && value.is_none());
+        let has_double = !options.lacks_double();
         let fixed = MacroKind::Predefined(Origin::Source);
         let doubles = DOUBLE.lines().filter(|_| has_double);
         for (name, value) in STANDARD
@@ -163,7 +164,14 @@ impl Preprocessor<'_> {
             )?;
         }
         for (name, value) in &options.device_macros {
-            let slot = self.add_predefined(name, device, value.as_deref().unwrap_or_default())?;
+            let symbol = self.unit.symbols.intern(name);
+            let text = match value.as_deref() {
+                Some("") if self.slot(symbol).definition.is_some() => continue,
+                // A driver's own spelling of a name means nothing in a printed kernel.
+                Some("") | None => name,
+                Some(text) => text,
+            };
+            let slot = self.add_predefined(name, device, text)?;
             slot.definition.take_if(|_| value.is_none());
         }
 

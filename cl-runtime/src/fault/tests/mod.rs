@@ -76,7 +76,7 @@ fn entry(program: &Program, name: &'static str, parameters: usize) -> Entry {
         restrict: false,
     };
     let entry = Entry::new(program, name.into(), vec![parameter; parameters]);
-    entry.unwrap().remembering_arguments()
+    entry.unwrap().remembering_arguments(1)
 }
 
 impl Rig {

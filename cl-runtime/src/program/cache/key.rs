@@ -17,11 +17,20 @@ const DRIVER_SETTINGS: &[&str] = &[
 ];
 
 /// The key of a build, unless it must not be cached.
-pub(super) fn of(context: &Context, source: &str, flags: &str) -> Option<Vec<u8>> {
-    let (platform, devices) = (context.platform(), context.devices());
+pub(super) fn of(
+    context: &Context,
+    devices: &[Device],
+    source: &str,
+    flags: &str,
+) -> Option<Vec<u8>> {
+    let platform = context.platform();
     // Oclgrind quotes the source in its reports. PoCL has one binary for all of a device's parts.
     if platform.name() == "Oclgrind"
-        || devices.len() > 1 && devices.iter().any(|device| device.parent().is_some())
+        || context.devices().len() > 1
+            && context
+                .devices()
+                .iter()
+                .any(|device| device.parent().is_some())
         || !flags.split_whitespace().all(is_cacheable)
         || !is_self_contained(source)
     {

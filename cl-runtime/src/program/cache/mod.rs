@@ -10,7 +10,7 @@ use std::io;
 use super::object::ProgramObject;
 use super::{BuildFailure, Program};
 use crate::cache::{Folder, join, split};
-use crate::{Context, Result};
+use crate::{Context, Device, Result};
 
 /// PoCL compiles every kernel when it is asked for a binary, each for many times as long as the
 /// cache saves in a run. Otherwise it compiles only those that are launched.
@@ -25,18 +25,24 @@ pub(super) struct Origin {
     pub(super) logs: Vec<String>,
 }
 
-/// Builds `source` for every device of `context`, or loads what an earlier build left.
-pub(super) fn build(context: &Context, source: &str, flags: &str) -> Result<Program, BuildFailure> {
-    let compile = || ProgramObject::with_source(context, context.devices(), source)?.build(flags);
+/// Builds `source` for these `devices` of `context`, or loads what an earlier build left.
+pub(super) fn build(
+    context: &Context,
+    devices: &[Device],
+    source: &str,
+    flags: &str,
+) -> Result<Program, BuildFailure> {
+    let compile = || ProgramObject::with_source(context, devices, source)?.build(flags);
     let root = context.cache_folder();
-    let Some((root, key)) = root.and_then(|root| Some((root, key::of(context, source, flags)?)))
+    let Some((root, key)) =
+        root.and_then(|root| Some((root, key::of(context, devices, source, flags)?)))
     else {
         return compile();
     };
     let folder = Folder::new(&root, "programs");
     if let Some(program) = folder
         .load(&key)
-        .and_then(|entry| load(context, source, flags, &entry))
+        .and_then(|entry| load(context, devices, source, flags, &entry))
     {
         tracing::debug!(cache = %root.display(), "a program was loaded from the cache");
         return Ok(program);
@@ -81,8 +87,14 @@ fn entry(program: &Program) -> Result<Vec<u8>> {
     Ok(join(fields))
 }
 
-fn load(context: &Context, source: &str, flags: &str, entry: &[u8]) -> Option<Program> {
-    let (fields, devices) = (split(entry)?, context.devices());
+fn load(
+    context: &Context,
+    devices: &[Device],
+    source: &str,
+    flags: &str,
+    entry: &[u8],
+) -> Option<Program> {
+    let fields = split(entry)?;
     if fields.len() != 2 * devices.len() {
         return None;
     }

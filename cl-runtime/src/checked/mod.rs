@@ -1,0 +1,261 @@
+//! Safe launch: runs a kernel that the front end has printed, with guards on what is not proved.
+//!
+//! By a kernel's first launch on a device, its [`source`] is read as that driver reads it. Each
+//! launch then gets a [`verdict`], which picks one of the kernel's [`variants`].
+//!
+//! Invariant: on a conforming driver, a launch made here touches nothing but its arguments and its
+//! own variables, and writes no argument that is shared. `docs/soundness.md` has the argument.
+
+mod inputs;
+mod macros;
+mod source;
+mod variants;
+mod verdict;
+
+use std::sync::{Arc, OnceLock};
+
+use cl_syntax::{Checked, Guards, PrivateMemory, Prover};
+
+use crate::error::refuse;
+use crate::launch::{Arg, Entry, HiddenArgs, KernelLimits, Launch, Value};
+use crate::queue::submit::Completion;
+use crate::sync::Lazy;
+use crate::{Device, Error, ErrorKind, Event, NdRange, Queue, Result};
+pub(crate) use source::{Lines, Source};
+use variants::{Arrangement, Variant, Variants};
+
+/// A kernel of a source that the front end can read.
+pub(crate) struct CheckedKernel {
+    /// The kernel as the driver built it from the user's text.
+    entry: Entry,
+    source: Arc<Source>,
+    /// The fingerprint of the signature that its arguments were typed for, if there is one.
+    signature: Option<u64>,
+    /// For each device of the context: the kernel there, or why it has no safe launch.
+    devices: Box<[Lazy<Result<OnDevice>>]>,
+}
+
+/// A kernel as one device reads it.
+struct OnDevice {
+    checked: Arc<Checked>,
+    /// The prover, and whether it needs the size of a group.
+    prover: OnceLock<(Prover, bool)>,
+    private_memory: PrivateMemory,
+    variants: Variants,
+}
+
+impl OnDevice {
+    #[inline]
+    fn prover(&self) -> &(Prover, bool) {
+        self.prover.get_or_init(|| {
+            let prover = Prover::new(self.checked.clone());
+            let needs_group = prover.needs_group();
+            (prover, needs_group)
+        })
+    }
+}
+
+impl CheckedKernel {
+    /// `entry` must be a kernel of the program that was built from `source`.
+    pub(crate) fn new(entry: Entry, source: Arc<Source>, signature: Option<u64>) -> Self {
+        Self {
+            devices: entry
+                .context()
+                .devices()
+                .iter()
+                .map(|_| Lazy::default())
+                .collect(),
+            entry,
+            source,
+            signature,
+        }
+    }
+
+    /// The outer error may pass, as when memory is short. The inner one is there to stay.
+    #[inline]
+    fn on_device(&self, index: usize) -> Result<&Result<OnDevice>> {
+        self.devices[index].get_or_make(|| {
+            let (name, device) = (&self.entry.name, &self.entry.context().devices()[index]);
+            let checked = self.source.kernel(&self.entry.program, index, name, self.signature)?;
+            let checked = checked.and_then(|checked| match crashes_on(device, &checked) {
+                Some(cause) => Err(cause.into()),
+                None => Ok(checked),
+            });
+            Ok(match checked {
+                Ok(checked) => Ok(OnDevice {
+                    private_memory: checked.private_memory(),
+                    checked: Arc::new(checked),
+                    prover: OnceLock::new(),
+                    variants: Variants::default(),
+                }),
+                Err(cause) => Err(Error::new(
+                    ErrorKind::Unsupported,
+                    format!("kernel `{name}` has no safe `launch` here: {cause}; `launch_unchecked` still runs it"),
+                )),
+            })
+        })
+    }
+
+    /// What `launch` allows and uses on `device`, or if the kernel has none, `launch_unchecked`.
+    pub(crate) fn limits(&self, device: &Device) -> Result<KernelLimits> {
+        let (own, index) = (
+            self.entry.limits(device)?,
+            self.entry.context().index_of(device)?,
+        );
+        let Ok(kernel) = self.on_device(index)? else {
+            return Ok(own);
+        };
+        let usual = kernel
+            .variants
+            .usual(self, kernel, index, Arrangement::default())?;
+        Ok(KernelLimits {
+            max_group_size: usual
+                .limits
+                .max_group_size
+                .min(verdict::largest_group(kernel.private_memory, device).max(1)),
+            ..usual.limits
+        })
+    }
+
+    /// Enqueues the printed kernel, unless a work-item is sure to fault.
+    ///
+    /// # Safety
+    ///
+    /// Each argument must have its parameter's type, and be held exclusively if it is written.
+    #[inline]
+    pub(crate) unsafe fn launch(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+        completion: Completion,
+    ) -> Result<Option<Event>> {
+        // SAFETY: the caller vouches for the arguments. The variant has a guard wherever the verdict
+        // does not prove that the kernel stays within them and writes none that is shared.
+        self.admit(queue, range, args, |launch| unsafe {
+            launch.enqueue(completion)
+        })
+    }
+
+    /// Calls `then` with a launch of the variant that is safe for this range and these arguments.
+    #[inline]
+    pub(crate) fn admit<T>(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+        then: impl FnOnce(&Launch<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (mut limits, index) = (*self.entry.limits_for(queue)?, queue.device_index());
+        let kernel = self.on_device(index)?.as_ref().map_err(Error::clone)?;
+        loop {
+            let mut launch = (self.entry).prepare_within(
+                &limits,
+                queue,
+                range,
+                args,
+                Some(HiddenArgs::default()),
+            )?;
+            if launch.geometry.is_empty() {
+                return then(&launch);
+            }
+            let (arrangement, rare);
+            arrangement = self.arrangement(kernel, &launch)?;
+            let variant = match verdict::judge(kernel, &self.source.lines, &mut launch)? {
+                None => kernel.variants.usual(self, kernel, index, arrangement)?,
+                Some(guards) => {
+                    rare = kernel
+                        .variants
+                        .with(self, kernel, index, arrangement, &guards)?;
+                    &*rare
+                }
+            };
+            // Guards take registers and local memory. If that matters, the launch is settled anew.
+            let own = &variant.limits;
+            if own.max_group_size >= limits.max_group_size
+                && own.local_memory <= limits.local_memory
+            {
+                return then(&variant.take_over(launch));
+            }
+            limits.max_group_size = limits.max_group_size.min(own.max_group_size);
+            limits.local_memory = limits.local_memory.max(own.local_memory);
+        }
+    }
+
+    /// How the arguments lie in their allocations.
+    #[inline]
+    fn arrangement(&self, kernel: &OnDevice, launch: &Launch<'_>) -> Result<Arrangement> {
+        let mut arrangement = Arrangement::default();
+        for (position, (arg, parameter)) in
+            launch.args.iter().zip(&self.entry.parameters).enumerate()
+        {
+            let Value::Memory(region, _) = arg.0 else {
+                continue;
+            };
+            arrangement.has_aliases |= region.is_shared();
+            if region.offset() == 0 || parameter.constant {
+                continue;
+            }
+            arrangement.has_views = true;
+            let align = kernel.checked.alignment(position).unwrap_or(1);
+            if !(region.offset() as u64).is_multiple_of(align) {
+                refuse!(
+                    InvalidArgument,
+                    "argument `{}` of kernel `{}` starts at byte {}, but its elements must be aligned to {align}",
+                    parameter.name,
+                    self.entry.name,
+                    region.offset()
+                );
+            }
+        }
+        Ok(arrangement)
+    }
+
+    /// Enqueues the user's own text. A kernel with variables at program scope is printed without
+    /// guards instead, since it must share them with the printed ones.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), and the kernel must have no undefined behaviour.
+    #[inline]
+    pub(crate) unsafe fn launch_unchecked(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+        completion: Completion,
+    ) -> Result<Option<Event>> {
+        let (mut launch, index) = (
+            self.entry.prepare(queue, range, args)?,
+            queue.device_index(),
+        );
+        let mut printed: Option<Arc<Variant>> = None;
+        if (launch.geometry.local.is_none() || self.source.may_have_state())
+            && let Ok(kernel) = self.on_device(index)?
+        {
+            launch.may_split = kernel.checked.is_splittable();
+            if kernel.checked.has_state() {
+                let arrangement = self.arrangement(kernel, &launch)?;
+                printed = Some(kernel.variants.with(
+                    self,
+                    kernel,
+                    index,
+                    arrangement,
+                    &Guards::none(),
+                )?);
+            }
+        }
+        if let Some(variant) = &printed {
+            launch = variant.take_over(launch);
+        }
+        // SAFETY: the caller's promise is the same.
+        unsafe { launch.enqueue(completion) }
+    }
+}
+
+/// What in a kernel would crash the driver of `device` even though it is defined.
+fn crashes_on(device: &Device, kernel: &Checked) -> Option<&'static str> {
+    let is_pocl_3 = device.platform().version_text().contains("PoCL 3.");
+    (is_pocl_3 && kernel.writes_image_buffer())
+        .then_some("this driver crashes on a write to an `image1d_buffer_t`")
+}

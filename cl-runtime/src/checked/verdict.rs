@@ -1,0 +1,163 @@
+//! Asks the proof about a launch, and picks its group size if the answer depends on that.
+
+use std::fmt::Write;
+
+use cl_syntax::{Guards, PrivateMemory, Verdict, Violation};
+
+use super::inputs::answer;
+use super::{Lines, OnDevice};
+use crate::launch::Launch;
+use crate::{Device, DeviceType, Error, ErrorKind, Result};
+
+/// The bytes of private arrays that one work-item may have, or on a CPU one work-group. Drivers
+/// keep them on a thread's stack, whose size they do not check.
+const ARRAY_BYTES: u64 = 1 << 20;
+
+/// The same with all that a CPU's driver keeps for each work-item across a barrier.
+const STACK_BYTES: u64 = 3 << 20;
+
+/// The most work-items in a group that the runtime picks, as powers of two, in order of preference.
+const GROUP_BITS: [u32; 11] = [8, 7, 6, 5, 4, 3, 2, 1, 0, 9, 10];
+
+/// The most work-items in a group that private memory has room for. Zero if not even for one.
+pub(super) fn largest_group(memory: PrivateMemory, device: &Device) -> usize {
+    let fitting = |room: u64, each: u64| {
+        room.checked_div(each)
+            .map_or(usize::MAX, |count| count as usize)
+    };
+    let by_arrays = fitting(ARRAY_BYTES, memory.arrays);
+    match device.device_type() {
+        DeviceType::Gpu if by_arrays > 0 => usize::MAX,
+        _ => by_arrays.min(fitting(
+            STACK_BYTES,
+            memory.arrays.saturating_add(memory.across_barriers),
+        )),
+    }
+}
+
+/// The guards that `launch` needs if they are not the usual ones, or the error if it is sure to fault.
+#[inline]
+pub(super) fn judge(
+    kernel: &OnDevice,
+    lines: &Lines,
+    launch: &mut Launch<'_>,
+) -> Result<Option<Guards>> {
+    let (prover, needs_group) = kernel.prover();
+    let mut room = usize::MAX;
+    if kernel.private_memory != PrivateMemory::default() {
+        room = largest_group(kernel.private_memory, launch.queue.device());
+    }
+    if launch.geometry.local.is_none() && (*needs_group || room < launch.limits.max_group_size) {
+        pick_group(kernel, launch, room);
+    }
+    if launch
+        .geometry
+        .local
+        .is_some_and(|local| local.iter().product::<usize>() > room)
+    {
+        return Err(too_large(kernel, launch, room));
+    }
+    match prover.judge(|input| answer(launch, input)) {
+        Verdict::Usual => Ok(None),
+        Verdict::Guarded(guards) => Ok(Some(guards)),
+        Verdict::Refused(violation) => Err(refusal(kernel, lines, launch, *violation)),
+    }
+}
+
+/// Gives `launch` the first group size that is proved, or else the first that is not sure to fault.
+fn pick_group(kernel: &OnDevice, launch: &mut Launch<'_>, room: usize) {
+    let prover = &kernel.prover().0;
+    let is_proved = |launch: &Launch<'_>| prover.is_usual(|input| answer(launch, input));
+    let may_run = |launch: &Launch<'_>| {
+        !matches!(
+            prover.judge(|input| answer(launch, input)),
+            Verdict::Refused(_)
+        )
+    };
+    for accepts in [
+        &is_proved as &dyn Fn(&Launch<'_>) -> bool,
+        &may_run,
+        &|_| true,
+    ] {
+        for bits in GROUP_BITS {
+            launch.geometry.local = Some(dividing_group(launch, room.min(1 << bits)));
+            if accepts(launch) {
+                return;
+            }
+        }
+    }
+}
+
+/// A group of at most `room` work-items that divides the range, about as high as it is wide.
+fn dividing_group(launch: &Launch<'_>, room: usize) -> [usize; 3] {
+    let (global, widest) = (
+        launch.geometry.global,
+        launch.queue.device().max_group_dimensions(),
+    );
+    let mut room = launch.limits.max_group_size.min(room).max(1);
+    let mut local = [1; 3];
+    for axis in 0..3 {
+        let sharing = 1 + global[axis + 1..].iter().filter(|&&size| size > 1).count() as u32;
+        let share = if sharing == 1 {
+            room
+        } else {
+            1 << room.ilog2().div_ceil(sharing)
+        };
+        let mut sizes = (1..=share.min(widest[axis]).min(global[axis])).rev();
+        local[axis] = sizes
+            .find(|&size| global[axis].is_multiple_of(size))
+            .unwrap_or(1);
+        room /= local[axis];
+    }
+    local
+}
+
+#[cold]
+fn too_large(kernel: &OnDevice, launch: &Launch<'_>, room: usize) -> Error {
+    let PrivateMemory {
+        arrays,
+        across_barriers,
+    } = kernel.private_memory;
+    let what = match (
+        ARRAY_BYTES.checked_div(arrays),
+        arrays.saturating_add(across_barriers),
+    ) {
+        (Some(most), _) if most == room as u64 => format!("{arrays} bytes of private arrays"),
+        (_, bytes) => format!("{bytes} bytes of private variables that may live across a barrier"),
+    };
+    let consequence = match room {
+        0 => format!("but the limit is {ARRAY_BYTES}"),
+        _ => format!("so a group can have at most {room} on this device"),
+    };
+    let (name, launch) = (&launch.entry.name, describe(kernel, launch));
+    Error::new(
+        ErrorKind::TooLarge,
+        format!("kernel `{name}` has {what} in each work-item, {consequence}\n{launch}"),
+    )
+}
+
+#[cold]
+fn refusal(kernel: &OnDevice, lines: &Lines, launch: &Launch<'_>, violation: Violation) -> Error {
+    let fault = lines.fault(&launch.entry.name, violation, |violation| {
+        format!("{}\n{}", violation.foreseen(), describe(kernel, launch))
+    });
+    Error::of_fault(fault)
+}
+
+/// "range 1000 in groups of 8, n = 1000"
+fn describe(kernel: &OnDevice, launch: &Launch<'_>) -> String {
+    let geometry = &launch.geometry;
+    let mut text = format!("range {:?}", geometry.show(geometry.global));
+    if let Some(local) = geometry.local {
+        let _ = write!(text, " in groups of {:?}", geometry.show(local));
+    }
+    if geometry.offset != [0; 3] {
+        let _ = write!(text, " at offset {:?}", geometry.show(geometry.offset));
+    }
+    for (name, input) in kernel.prover().0.named_inputs() {
+        if let Some(value) = answer(launch, input) {
+            let _ = write!(text, ", {name} = {}", value.low);
+        }
+    }
+    text
+}

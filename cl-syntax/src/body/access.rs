@@ -1,0 +1,236 @@
+//! Loads and stores, each after the checks that it needs, and the assignments made of them.
+
+use super::builder::{int, read};
+use super::expr::nothing;
+use super::place::{Located, Operand, pick};
+use super::tree::{
+    Arm, Comparison, Expr, Jump, Kind, Place, Root, Rule, Step, Stmt, Subject, Variable,
+};
+use super::ty::Ty;
+use super::types::{inherit, plain};
+use super::{Typed, Typer, refuse};
+use crate::model::expr::{BinaryOp, ExprId, ExprKind, UnaryOp};
+use crate::model::types::{AddressSpace, TypeKind};
+use crate::source::diagnostic::Result;
+
+impl Typer<'_> {
+    /// The variable that a root other than a pointer is.
+    pub(super) fn variable_of<'v>(&'v self, root: &'v Root) -> &'v Variable {
+        match root {
+            Root::Variable(id) => &self.out.variables[id.0 as usize],
+            Root::Global(global) => &global.variable,
+            Root::Pointer(_) => unreachable!("a pointer's target is not a variable"),
+        }
+    }
+
+    fn space_of(&self, place: &Place) -> AddressSpace {
+        match place.pointer().map(|pointer| &pointer.ty) {
+            Some(&Ty::Pointer(space)) => space,
+            Some(_) => AddressSpace::Generic,
+            None => self.variable_of(&place.root).space,
+        }
+    }
+
+    /// Whether only this work-item's own statements can change what is at `place`.
+    fn is_own(&self, place: &Place) -> bool {
+        use AddressSpace::{Constant, Private};
+        place.pointer().is_none() && matches!(self.space_of(place), Private | Constant)
+    }
+
+    /// Makes it a fault unless `located` may be read, or else written.
+    pub(super) fn check_access(&mut self, located: &Located, writes: bool) -> Result<()> {
+        let (place, span) = (&located.place, located.place.span);
+        let is_shared = !matches!(
+            self.space_of(place),
+            AddressSpace::Private | AddressSpace::Generic
+        );
+        match place.ty {
+            Ty::Void => return refuse(span, "`void` has no value"),
+            Ty::Pointer(_) if is_shared => {
+                return refuse(
+                    span,
+                    "a pointer in shared memory has no object to stay within",
+                );
+            }
+            _ => {}
+        }
+        let (mut outer, name) = match &place.root {
+            Root::Pointer(pointee) => (pointee.ty.clone(), Default::default()),
+            root => {
+                let variable = self.variable_of(root);
+                (variable.ty.clone(), variable.name.clone())
+            }
+        };
+        let is_flat = !name.is_empty()
+            && matches!(&outer, Ty::Array(element, _) if !matches!(**element, Ty::Array(..)));
+        for (position, step) in place.steps.iter().enumerate() {
+            outer = match (step, &outer) {
+                (Step::Member { index, .. }, Ty::Record(record)) => {
+                    record.members[*index].1.clone()
+                }
+                (Step::Element { index, .. }, Ty::Array(element, length)) => {
+                    let name = name.clone();
+                    let subject = match is_flat && position == 0 {
+                        true => Subject::Array { name, writes },
+                        false => Subject::Other("an array"),
+                    };
+                    self.check_index(index, *length, subject, span);
+                    (**element).clone()
+                }
+                _ => return refuse(span, "this place is not understood"),
+            };
+        }
+        if let Some(lane) = &located.lane {
+            let count = place.value_ty().lanes().into();
+            self.check_index(lane, count, Subject::Other("a vector"), span);
+        }
+        if let Root::Pointer(pointee) = &place.root {
+            let place = place.clone();
+            self.check(Rule::Access { place, writes }, span);
+            if pointee.align > 1 {
+                self.check(Rule::Aligned(located.place.clone()), span);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_index(&mut self, index: &Expr, length: u64, subject: Subject, span: crate::Span) {
+        let rule = Rule::Index {
+            index: index.clone(),
+            length: Expr::new(Kind::Int(length.into()), Ty::LONG, span),
+            subject,
+        };
+        self.check(rule, span);
+    }
+
+    /// The value of an operand, with an array as a pointer to its start.
+    pub(super) fn load(&mut self, operand: Operand) -> Result<Typed> {
+        let located = match operand {
+            Operand::Value(value) => return Ok(value),
+            Operand::Place(located) => located,
+        };
+        if let TypeKind::Array(element, _) = located.ty.kind {
+            let ty = inherit(self.unit().types[element], located.ty.qualifiers);
+            return self.address(Located { ty, ..located });
+        } else if let Some(expr) = self.constant_value(&located.place) {
+            return Ok(Typed {
+                expr,
+                ty: located.ty,
+            });
+        }
+        self.check_access(&located, false)?;
+        self.fetch(&located)
+    }
+
+    /// What a place that has been checked holds.
+    fn fetch(&mut self, located: &Located) -> Result<Typed> {
+        let (place, span) = (located.place.clone(), located.place.span);
+        let mut expr = if self.is_own(&place) {
+            read(place)
+        } else {
+            let id = self.out.temporary(place.value_ty());
+            self.out.push(Stmt::Load(id, place));
+            self.out.read(id, span)
+        };
+        if let Some(index) = &located.lane {
+            let vector = self.out.simple(expr);
+            expr = self.lane(&vector, 0);
+            for lane in 1..vector.ty.lanes() {
+                let test =
+                    self.compare(Comparison::Eq, index.clone(), int(lane.into(), span), span)?;
+                let (ty, operands) = (expr.ty.clone(), [test, self.lane(&vector, lane), expr]);
+                expr = self.node(Kind::Conditional(Box::new(operands)), ty, span);
+            }
+        }
+        Ok(Typed {
+            expr,
+            ty: located.ty,
+        })
+    }
+
+    /// Stores `value` in a place that has been checked.
+    fn put(&mut self, located: &Located, value: Expr) -> Result<()> {
+        let (place, span) = (&located.place, located.place.span);
+        let Some(index) = &located.lane else {
+            self.out.push(Stmt::Store(place.clone(), value));
+            return Ok(());
+        };
+        let value = self.out.simple(value);
+        let arm = |lane: u8| {
+            let mut place = place.clone();
+            pick(&mut place, &[lane]);
+            Arm {
+                value: Some(lane.into()),
+                body: vec![
+                    Stmt::Store(place, value.clone()),
+                    Stmt::Jump(Jump::Break, span),
+                ],
+            }
+        };
+        let arms = (0..place.value_ty().lanes()).map(arm).collect();
+        let index = self.cast(index.clone(), Ty::INT)?;
+        self.out.changes += 1;
+        self.out.push(Stmt::Switch(index, arms));
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self, located: &Located, value: Expr) -> Result<()> {
+        self.check_access(located, true)?;
+        self.put(located, value)
+    }
+
+    /// An lvalue that is about to be stored to.
+    fn target(&mut self, id: ExprId) -> Result<Located> {
+        let span = self.unit()[id].span;
+        let Operand::Place(target) = self.operand(id)? else {
+            return refuse(span, "this cannot be assigned");
+        };
+        let lanes = &target.place.lanes;
+        let repeats = (1..lanes.len()).any(|at| lanes[..at].contains(&lanes[at]));
+        match target.place.ty {
+            _ if target.ty.qualifiers.is_read_only() => {
+                refuse(span, "this is `const`, and cannot be assigned")
+            }
+            Ty::Array(..) | Ty::Image(..) | Ty::Sampler => refuse(span, "this cannot be assigned"),
+            _ if repeats => refuse(span, "this names a component twice, and cannot be assigned"),
+            _ => Ok(target),
+        }
+    }
+
+    /// `a = b`, `a op= b`, `++a` and their kin. As in clang, `b` is evaluated first.
+    pub(super) fn assignment(&mut self, id: ExprId, is_used: bool) -> Result<Typed> {
+        let span = self.unit()[id].span;
+        let (op, target, mut value, yields_old) = match self.unit()[id].kind {
+            ExprKind::Assign(op, target, value) => (op, target, self.value(value)?, false),
+            ExprKind::Unary(op, target) => {
+                let step = match op {
+                    UnaryOp::PreIncrement | UnaryOp::PostIncrement => BinaryOp::Add,
+                    _ => BinaryOp::Sub,
+                };
+                let yields_old = matches!(op, UnaryOp::PostIncrement | UnaryOp::PostDecrement);
+                (Some(step), target, plain(int(1, span)), yields_old)
+            }
+            _ => return refuse(span, "this is not an assignment"),
+        };
+        let mark = self.out.mark();
+        let target = self.target(target)?;
+        self.out.protect(&mut value.expr, mark);
+        self.check_access(&target, true)?;
+        let mut result = nothing(span);
+        if let Some(op) = op {
+            let mut old = self.fetch(&target)?;
+            if is_used && yields_old {
+                old.expr = self.out.save(old.expr);
+                result = old.clone();
+            }
+            value = self.binary(op, old, value, span)?;
+        }
+        let mut value = self.convert(value, target.ty)?;
+        if is_used && !yields_old {
+            value.expr = self.out.save(value.expr);
+            result = value.clone();
+        }
+        self.put(&target, value.expr)?;
+        Ok(result)
+    }
+}
