@@ -170,6 +170,16 @@ impl Typer<'_> {
         Ok(self.node(kind, Ty::Pointer(space), span))
     }
 
+    /// A pointer as one to a number of type `to`, in the same address space.
+    pub(super) fn repoint(&mut self, pointer: Typed, to: &Ty) -> Result<Typed> {
+        let (Some(mut pointee), &Ty::Number(scalar, lanes)) = (self.pointee(pointer.ty), to) else {
+            return refuse(pointer.expr.span, "expected a pointer");
+        };
+        pointee.kind = super::types::vector(scalar, lanes).kind;
+        let ty = self.pointer_to(pointee);
+        self.convert(pointer, ty)
+    }
+
     /// Records what a conversion between pointers means for the memory behind them.
     fn note_cast(&mut self, from: Type, to: Type) {
         let (Some(from), Some(to)) = (self.pointee(from), self.pointee(to)) else {

@@ -205,6 +205,8 @@ impl Typer<'_> {
                 let (from, to) = (given[index], types[index + 1]);
                 cost += match (words[index + 1].starts_with('*'), &value.expr.ty) {
                     (true, Ty::Pointer(_)) if from == to => 0,
+                    // C only warns of a pointer to another type.
+                    (true, Ty::Pointer(_)) => 8,
                     (false, Ty::Number(..)) => number_cost(from, to)?,
                     _ => return None,
                 };
@@ -235,8 +237,9 @@ impl Typer<'_> {
         let (mut operands, mut second) = (Vec::new(), None);
         for ((value, ty), word) in values.into_iter().zip(types).zip(words) {
             if word.starts_with('*') {
+                let target = self.repoint(value, &ty)?;
                 second = Some((
-                    self.dereference(value, None, span)?,
+                    self.dereference(target, None, span)?,
                     self.out.zeroed(ty, span),
                 ));
                 continue;
