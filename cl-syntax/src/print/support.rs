@@ -48,6 +48,7 @@ static void k_record(private k_context *k_c) {
 
 /// Each work-item sets the byte of its choice, or the last one if it has faulted. Three ballots
 /// take turns, so that one barrier does for a vote: the next is cleared while nobody reads it.
+/// A product adds up the bytes: a test for two bits would become an instruction that Oclgrind lacks.
 const VOTE: &str = "\
 static int k_vote(private k_context *k_c, uint choice, uint guard) {
     volatile local uchar *ballot = (volatile local uchar *)(k_c->ballots + k_c->turn);
@@ -57,7 +58,7 @@ static int k_vote(private k_context *k_c, uint choice, uint guard) {
     barrier(CLK_LOCAL_MEM_FENCE);
     ulong cast = *(volatile local ulong *)ballot;
     int has_faulted = ballot[7];
-    k_c->left = has_faulted || (cast & (cast - 1)) != 0;
+    k_c->left = has_faulted || (cast * 0x0101010101010101UL >> 56) > 1;
     if (k_c->left && !has_faulted) k_fail(k_c, guard, 0, 0, 0);
     return k_c->left;
 }
