@@ -63,6 +63,12 @@ impl Typer<'_> {
                     "a pointer made from an integer has no object to stay within",
                 );
             }
+            // `true` fills a vector with -1 here, but with 1 as an operand or in a literal.
+            (Ty::Number(Scalar::Bool, 1), Ty::Number(_, 2..)) => {
+                let one = self.cast(operand.expr, Ty::INT)?;
+                let lane = self.arithmetic(Arithmetic::Sub, [int(0, span), one], span);
+                self.cast(lane, ty)?
+            }
             (Ty::Pointer(_), Ty::Number(Scalar::Bool, 1)) => {
                 let test = self.truth(operand.expr)?;
                 self.cast(test, ty)?
@@ -106,12 +112,7 @@ impl Typer<'_> {
         } else if from_lanes != lanes && from_lanes != 1 {
             return refuse(span, "these vectors have different lengths");
         } else if from_lanes != lanes {
-            let mut lane = self.cast(expr, Ty::scalar(scalar))?;
-            // `true` fills a vector of integers with -1.
-            if from == Scalar::Bool && !scalar.is_float() {
-                let zero = self.cast(int(0, span), lane.ty.clone())?;
-                lane = self.arithmetic(Arithmetic::Sub, [zero, lane], span);
-            }
+            let lane = self.cast(expr, Ty::scalar(scalar))?;
             return Ok(self.node(Kind::Splat(Box::new(lane)), to, span));
         }
         let value = constant.map(|number| Value {

@@ -230,9 +230,12 @@ impl Typer<'_> {
         let no = self.aside(|typer| typer.value(no))?;
         let ty = self.arms_type(&yes.1, &no.1, span)?;
         let mut convert = |(mut statements, value): (Vec<Stmt>, Typed)| -> Result<_> {
-            let (more, value) = self.aside(|typer| typer.convert(value, ty))?;
+            let (more, value) = self.aside(|typer| match typer.ty(ty, span)? {
+                number @ Ty::Number(..) => typer.cast(value.expr, number),
+                _ => Ok(typer.convert(value, ty)?.expr),
+            })?;
             statements.extend(more);
-            Ok((statements, value.expr))
+            Ok((statements, value))
         };
         let arms = [convert(yes)?, convert(no)?];
         let expr = self.choose(test, arms, span);

@@ -280,7 +280,9 @@ impl Typer<'_> {
             ExprKind::String(_) if has_parts => return self.parts(ty, init, items, false),
             _ => {
                 let value = self.item_value(items)?;
-                if has_parts && value.expr.ty != self.ty(ty, span)? {
+                // A scalar fills a whole vector, and leaves the next item to the next object.
+                let fills = matches!(ty.kind, TypeKind::Vector(..)) && value.expr.ty.lanes() == 1;
+                if has_parts && !fills && value.expr.ty != self.ty(ty, span)? {
                     return self.parts(ty, init, items, false);
                 }
                 Init::Value(self.convert(value, ty)?.expr)
