@@ -182,6 +182,48 @@ impl CheckedKernel {
         }
     }
 
+    /// Whether the proof settles all of a launch that does not depend on data. It builds nothing.
+    pub(crate) fn is_proved(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<bool> {
+        let (kernel, launch) = self.prepare(queue, range, args)?;
+        Ok((kernel.prover().0).is_usual(|input| inputs::answer(&launch, input)))
+    }
+
+    /// Enqueues the variant that has every guard, without asking the proof.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), and a group's private memory must fit the device.
+    pub(crate) unsafe fn launch_guarded(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<()> {
+        let (kernel, launch) = self.prepare(queue, range, args)?;
+        let (index, arrangement) = (queue.device_index(), self.arrangement(kernel, &launch)?);
+        let variant = (kernel.variants).with(self, kernel, index, arrangement, &Guards::all())?;
+        // SAFETY: the caller vouches for the arguments, and the variant checks every access.
+        unsafe { variant.take_over(launch).enqueue(Completion::Detached) }.map(drop)
+    }
+
+    /// The kernel on the queue's device, and a launch within the limits of the user's text.
+    fn prepare<'a>(
+        &'a self,
+        queue: &'a Queue,
+        range: NdRange,
+        args: &'a [Arg<'a>],
+    ) -> Result<(&'a OnDevice, Launch<'a>)> {
+        let (limits, hidden) = (self.entry.limits_for(queue)?, Some(HiddenArgs::default()));
+        let kernel = self.on_device(queue.device_index())?;
+        let launch = (self.entry).prepare_within(limits, queue, range, args, hidden)?;
+        Ok((kernel.as_ref().map_err(Error::clone)?, launch))
+    }
+
     /// How the arguments lie in their allocations.
     #[inline]
     fn arrangement(&self, kernel: &OnDevice, launch: &Launch<'_>) -> Result<Arrangement> {

@@ -83,6 +83,26 @@ impl Standalone {
         unsafe { self.0.launch(queue, range, args, Completion::Detached) }.map(drop)
     }
 
+    /// Whether the proof settles all of this launch that does not depend on data.
+    pub fn is_proved(&self, queue: &Queue, range: NdRange, args: &[Arg<'_>]) -> Result<bool> {
+        self.0.is_proved(queue, range, args)
+    }
+
+    /// Enqueues the printed kernel with every guard, whatever could be proved or refused.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), and a group's private memory must fit the device.
+    pub unsafe fn launch_guarded(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.0.launch_guarded(queue, range, args) }
+    }
+
     /// Enqueues the kernel as it is written.
     ///
     /// # Safety

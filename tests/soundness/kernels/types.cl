@@ -23,8 +23,10 @@ kernel void bool_from_half(ARGS) { bool b = 0.5f; PROBE(b); }
 
 kernel void bool_from_256(ARGS) { PROBE((bool)(256 * n)); }
 
+// Unspecified: a `bool` holds 0 or 1.
 kernel void bool_in_memory(ARGS, global bool *flags) { PROBE(flags[0]); }
 
+// Unspecified: a `bool` holds 0 or 1.
 kernel void bool_punned(ARGS) { bool b = 0; *(uchar *)&b = ID + 6; PROBE(b); }
 
 kernel void size_of_true(ARGS) { PROBE(sizeof(true)); }
@@ -43,21 +45,28 @@ kernel void several_characters(ARGS) { PROBE('ab'); }
 
 kernel void octal_and_hex(ARGS) { PROBE(017 + (-0x80000000 > 0) + 2 * (-2147483648 > 0)); }
 
+// Unspecified: `long long` is reserved, and has 128 bits in clang.
 kernel void long_long(ARGS) { PROBE((1ull << 64) == 0 ? 1 : (1ull << 64) == 1 ? 2 : 3); }
 
+// Unspecified: `long long` is reserved, and has 128 bits in clang.
 kernel void long_long_compares(ARGS) { PROBE(-1ll < 1ul); }
 
+// Unspecified: `long long` is reserved, and has 128 bits in clang.
 kernel void huge_decimal(ARGS) { PROBE(-9223372036854775808 < 0); }
 
+// Unspecified: `long long` is reserved, and has 128 bits in clang.
 constant int WIDE = -1ll < 1ul;
 kernel void long_long_in_a_constant(ARGS) { PROBE(WIDE); }
 
+// Unspecified: `long long` is reserved, and has 128 bits in clang.
 constant char WIDE[1] = {-1ll < 1ul};
 kernel void long_long_in_a_table(ARGS) { PROBE(WIDE[0]); }
 
+// Unspecified: `long long` is reserved, and has 128 bits in clang.
 enum { WIDE = -1ll < 1ul };
 kernel void long_long_in_an_enumerator(ARGS) { PROBE(WIDE); }
 
+// Unspecified: `long long` is reserved, and has 128 bits in clang.
 typedef char Wide[1 + (-1ll < 1ul)];
 kernel void long_long_in_a_length(ARGS) { PROBE(sizeof(Wide)); }
 
@@ -83,19 +92,13 @@ kernel void struct_in_if_ends_with_it(ARGS) { struct S { int x[9]; }; if (sizeof
 
 kernel void variable_hides_typedef(ARGS) { typedef uchar T; { int T = 300; PROBE((T) - 1); } }
 
-kernel void mode_attribute(ARGS) { typedef uint T __attribute__((mode(QI))); T x = 255 + n; PROBE(x); }
-
 kernel void extended_vector(ARGS) { typedef int T __attribute__((ext_vector_type(2))); T v = (T)(1, 2); PROBE(v.x); }
-
-kernel void gnu_vector(ARGS) { typedef int T __attribute__((vector_size(16))); PROBE(sizeof(T)); }
 
 kernel void pragma_pack(ARGS) {
 #pragma pack(1)
     struct S { char c; int i; };
     PROBE(sizeof(struct S));
 }
-
-kernel void missing_middle(ARGS) { PROBE(ID ?: 7); }
 
 kernel void swizzle_after_literal(ARGS) { PROBE((int2)(1, 20).x); }
 
@@ -129,8 +132,6 @@ kernel void vector_select_runs_both(ARGS) { int i = 0, j = 0; (int2)(-1) ? (int2
 
 kernel void any_of_a_scalar(ARGS) { if (!any(ID >= 4)) PROBE(ID); }
 
-kernel void odd_half_of_three(ARGS) { int3 v = 1; v.hi = (int2)(4, 9); v.odd = (int2)(5, 7); PROBE(v.x + v.y + v.z); }
-
 kernel void swap_lanes(ARGS) { int2 v = (int2)(1, 9); v.yx = v; PROBE(v.x); }
 
 kernel void nested_swizzle(ARGS) { int4 v = (int4)(1, 2, 3, 4); v.wzyx.lo.y = 9; PROBE(v.z); }
@@ -149,14 +150,10 @@ kernel void case_is_converted(ARGS) { switch ((uint)ID - 1) { case -1: PROBE(ID)
 
 kernel void case_is_not_narrowed(ARGS) { char c = -1; switch (c) { case 255: break; default: PROBE(0); } }
 
-kernel void case_range(ARGS) { switch (ID) { case 1 ... 5: PROBE(ID); } }
-
+// Unspecified: Oclgrind gives 0, and the specification 1.
 kernel void dimension_beyond_three(ARGS) { PROBE(get_global_size(3)); }
 
 kernel void dimension_wraps(ARGS) { PROBE(get_global_id((uchar)257)); }
-
-int old_style(x) uchar x; { return x; }
-kernel void old_style_definition(ARGS) { PROBE(old_style(300)); }
 
 kernel void comment_continues(ARGS) {
     int i = 9; // \

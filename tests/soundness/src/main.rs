@@ -1,52 +1,85 @@
-//! Tests that no launch which safe `launch` admits draws a report from Oclgrind.
-//!
-//! docs/evidence.md has the method. `OCL_ICD_VENDORS` must select Oclgrind.
+//! Tests safe launch on random kernels: against their originals on Oclgrind, and then against those
+//! outcomes on the optimising drivers. docs/evidence.md has the method.
 
-mod analysis;
+mod campaign;
+mod device;
 mod generate;
 mod launch;
 mod oclgrind;
+mod replay;
 mod shrink;
 mod signature;
 mod trial;
 
-use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader};
-use std::ops::Range;
-use std::process::{Command, ExitCode, Stdio};
+use std::fmt::Display;
+use std::path::Path;
+use std::process::ExitCode;
 use std::{env, fs};
 
-use analysis::Untested;
-use oclgrind::{Oclgrind, Verdict};
-use trial::{Class, Event, Trial};
+use device::{Device, Outcome};
+use launch::Launch;
+use oclgrind::Log;
+use signature::Signature;
+use trial::Trial;
 
 const USAGE: &str = "\
-usage: soundness run FIRST END    try the kernels of these seeds, and count what happened
-       soundness file FILE        try each paragraph of a file, after its first
-       soundness show SEED        print a seed's kernel
-       soundness shrink SEED      print a smaller kernel that fails too
+usage: soundness run FIRST END [FOLDER]  judge the kernels of these seeds, and record them there
+       soundness file FILE [FOLDER]      the same for each paragraph of a file, after its first
+       soundness replay FOLDER           repeat what was recorded, on any driver
+       soundness show SEED               print a seed's kernel
+       soundness shrink SEED             print a smaller kernel that fails in the same way
 
-With SOUNDNESS_VERBOSE set, it says why kernels and launches are refused.";
+For `run`, `file` and `shrink`, OCL_ICD_VENDORS must select Oclgrind.";
 
-/// How many kernels one process tries. Oclgrind leaks, and may crash on a refused launch.
-const BATCH: u64 = 100;
-const UNSOUND: &str = "UNSOUND: admitted, but reported";
+/// How many kernels one process tries. Oclgrind leaks.
+const BATCH: usize = 50;
+/// How many launches a kernel gets, and how many of them are recorded.
+const DRAWS: u64 = 16;
+const RECORDED: usize = 8;
+
+/// A kernel to try.
+struct Job {
+    name: String,
+    seed: u64,
+    source: String,
+}
+
+/// A broken promise.
+struct Failure {
+    what: &'static str,
+    details: String,
+    launch: Option<Box<Launch>>,
+}
+
+impl Failure {
+    fn new(what: &'static str, details: impl Display) -> Self {
+        Self {
+            what,
+            details: details.to_string(),
+            launch: None,
+        }
+    }
+
+    fn of(self, launch: &Launch, signature: &Signature) -> Self {
+        Self {
+            details: format!("{}\n{}", launch.describe(signature), self.details),
+            launch: Some(Box::new(launch.clone())),
+            ..self
+        }
+    }
+}
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = env::args().skip(1).collect();
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
-    let seeds: Vec<u64> = arguments
-        .iter()
-        .filter_map(|text| text.parse().ok())
-        .collect();
-    // SAFETY: no thread has been started, and each arm below calls this at most once.
-    let start = || unsafe { Oclgrind::start() };
-    match (&arguments[..], &seeds[..]) {
-        (["run", _, _], &[first, end]) => return campaign(first..end),
-        (["batch", _, _], &[first, end]) => batch(&mut start(), first..end),
-        (["file", path], _) => return file(&mut start(), path),
-        (["show", _], &[seed]) => println!("{}", kernel(seed).0),
-        (["shrink", _], &[seed]) => shrink(&mut start(), seed),
+    match (&arguments[..], jobs(&arguments)) {
+        (["show", _], Some(jobs)) => println!("{}", jobs[0].source),
+        (_, Some(jobs)) => return campaign::run(&arguments, jobs.len()),
+        (["child", done, scratch, command @ ..], _) => {
+            // SAFETY: no thread has been started.
+            let log = unsafe { Log::start(Path::new(scratch)) };
+            child(command, done.parse().unwrap(), log);
+        }
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::FAILURE;
@@ -55,145 +88,134 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// The kernel of `seed`, and whether statements were dropped to give it a safe launch.
-fn kernel(seed: u64) -> (String, bool) {
-    let source = generate::kernel(seed);
-    analysis::repair(&source).map_or((source, false), |repaired| (repaired, true))
-}
-
-fn trial(seed: u64) -> Trial {
-    Trial {
+/// The kernels that a command names. `None` if it is no command.
+fn jobs(command: &[&str]) -> Option<Vec<Job>> {
+    let random = |seed| Job {
+        name: format!("seed-{seed}"),
         seed,
-        draws: 16,
-        optimize: seed % 5 == 4,
-    }
-}
-
-/// Runs `seeds` in batches, and prints how often each thing happened.
-fn campaign(mut seeds: Range<u64>) -> ExitCode {
-    let mut counts = BTreeMap::<String, u64>::new();
-    while !seeds.is_empty() {
-        let bounds = [seeds.start, seeds.end.min(seeds.start + BATCH)];
-        let mut child = Command::new(env::current_exe().unwrap())
-            .arg("batch")
-            .args(bounds.map(|seed| seed.to_string()))
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut last = String::new();
-        for line in BufReader::new(child.stdout.take().unwrap()).lines() {
-            last = line.unwrap();
-            seeds.start += u64::from(last == "kernels");
-            if !last.starts_with("starting") {
-                *counts.entry(last.clone()).or_default() += 1;
-            }
-        }
-        let status = child.wait().unwrap();
-        if !status.success() {
-            assert!(seeds.start > bounds[0], "a batch could not start");
-            eprintln!("seed {}: {status} after `{last}`", seeds.start - 1);
-            let is_excused = status.code().is_none() && last != "starting admitted";
-            let what = if is_excused {
-                "kernels that crashed Oclgrind otherwise"
-            } else {
-                UNSOUND
+        source: generate::kernel(seed),
+    };
+    Some(match command {
+        ["show" | "shrink", seed] => vec![random(seed.parse().ok()?)],
+        ["run", first, end] | ["run", first, end, _] => (first.parse().ok()?..end.parse().ok()?)
+            .map(random)
+            .collect(),
+        ["file", path] | ["file", path, _] => {
+            let text = fs::read_to_string(path).unwrap();
+            let (shared, kernels) = text.split_once("\n\n")?;
+            let job = |(seed, kernel): (u64, &str)| {
+                let (name, _) = kernel.split_once("kernel void ")?.1.split_once('(')?;
+                let (name, source) = (name.into(), format!("{shared}\n{kernel}\n"));
+                Some(Job { name, seed, source })
             };
-            *counts.entry(what.into()).or_default() += 1;
+            (0..)
+                .zip(kernels.split("\n\n"))
+                .map(job)
+                .collect::<Option<_>>()?
         }
-    }
-    for (what, count) in &counts {
-        println!("{count:7} {what}");
-    }
-    ExitCode::from(u8::from(counts.contains_key(UNSOUND)))
-}
-
-/// Prints a line for each thing that [`campaign`] counts.
-fn batch(oclgrind: &mut Oclgrind, seeds: Range<u64>) {
-    for seed in seeds {
-        println!("kernels");
-        let (source, is_repaired) = kernel(seed);
-        if is_repaired {
-            println!("kernels that have `launch` once statements are dropped");
-        }
-        let mut observe = |event: Event| println!("{}", describe(&format!("seed {seed}"), event));
-        if let Some(failure) = trial(seed).run(oclgrind, &source, &mut observe) {
-            eprintln!("seed {seed} is unsound: {failure}");
-        }
-    }
-}
-
-/// Tries each kernel of a file, and prints what became of it.
-fn file(oclgrind: &mut Oclgrind, path: &str) -> ExitCode {
-    let mut status = ExitCode::SUCCESS;
-    let text = fs::read_to_string(path).unwrap();
-    let (shared, kernels) = text.split_once("\n\n").unwrap();
-    for kernel in kernels.split("\n\n") {
-        let source = &format!("{shared}\n{kernel}\n");
-        let (_, rest) = kernel.split_once("kernel void ").unwrap();
-        let name = rest.split('(').next().unwrap_or_default();
-        let mut outcome = "never admitted";
-        let mut observe = |event: Event| {
-            match event {
-                Event::Launchable => outcome = "clean",
-                Event::Untested(Untested::NoLaunch(_)) => outcome = "no launch",
-                Event::Untested(Untested::Invalid(_)) => outcome = "invalid",
-                _ => {}
-            }
-            describe(name, event);
-        };
-        let failure = [false, true].into_iter().find_map(|optimize| {
-            Trial {
+        ["replay", path] => {
+            let job = |path: &Path| Job {
+                name: path.display().to_string(),
                 seed: 0,
-                draws: 24,
-                optimize,
-            }
-            .run(oclgrind, source, &mut observe)
-        });
-        match failure {
-            Some(failure) => {
-                println!("{name}: UNSOUND: {failure}");
-                status = ExitCode::FAILURE;
-            }
-            None => println!("{name}: {outcome}"),
+                source: fs::read_to_string(path).unwrap(),
+            };
+            replay::cases(Path::new(path))
+                .iter()
+                .map(|path| job(path))
+                .collect()
         }
-    }
-    status
+        _ => return None,
+    })
 }
 
-fn shrink(oclgrind: &mut Oclgrind, seed: u64) {
-    let trial = Trial {
-        draws: 24,
-        ..trial(seed)
-    };
-    let mut failure = |source: &str| trial.run(oclgrind, source, &mut |_| {});
-    let (source, _) = kernel(seed);
-    assert!(failure(&source).is_some(), "seed {seed} does not fail");
-    let source = shrink::shrink(&source, &mut |source| failure(source).is_some());
-    println!("{source}\n{}", failure(&source).unwrap_or_default());
+/// Tries a batch of a command's kernels, after those that are `done`.
+fn child(command: &[&str], done: usize, mut log: Log) {
+    let is_replay = command[0] == "replay";
+    let device = Device::open(if is_replay { replay::MARGIN } else { 0 });
+    assert!(is_replay || device.is_oclgrind(), "{USAGE}");
+    for job in jobs(command).unwrap().iter().skip(done).take(BATCH) {
+        println!("{}{}", campaign::KERNEL, job.name);
+        let result = match command {
+            ["replay", _] => replay::replay(&device, &job.source),
+            ["run", _, _, folder] | ["file", _, folder] => {
+                judge(&device, &mut log, job, Some(folder))
+            }
+            ["shrink", _] => judge(&device, &mut log, job, None)
+                .map_err(|failure| shrink(&device, &mut log, job, failure)),
+            _ => judge(&device, &mut log, job, None),
+        };
+        if let Err(Failure { what, details, .. }) = result {
+            eprintln!("{}: {what}: {details}\n", job.name);
+            count(format_args!("{}{what}", campaign::FAILED));
+        }
+    }
 }
 
-/// What to count `event` as. Its details go to stderr if they were asked for.
-fn describe(subject: &str, event: Event) -> String {
-    let explain = |details: &dyn std::fmt::Display, what: &str| {
-        if env::var_os("SOUNDNESS_VERBOSE").is_some() {
-            eprintln!("{subject}: {what}: {details}");
-        }
-        what.to_owned()
-    };
-    let name = |class| match class {
-        Class::Admitted => "admitted",
-        Class::OneShort => "refused by one element",
-        Class::Refused => "refused at any length",
-    };
-    match event {
-        Event::Untested(Untested::Invalid(why)) => explain(why, "kernels that do not build"),
-        Event::Untested(Untested::NoLaunch(why)) => explain(why, "kernels without `launch`"),
-        Event::Launchable => "kernels with an admitted launch".into(),
-        Event::Refusal(error) => explain(error, "draws refused at any length"),
-        Event::Starting(class) => format!("starting {}", name(class)),
-        Event::Ran(Class::Admitted, Verdict::Reported(_)) => UNSOUND.into(),
-        Event::Ran(class, Verdict::Reported(_)) => format!("runs {}, reported", name(class)),
-        Event::Ran(class, Verdict::Clean) => format!("runs {}, clean", name(class)),
-        Event::Ran(_, Verdict::Unsupported) => "runs that Oclgrind cannot simulate".into(),
+impl Job {
+    /// Whether Oclgrind's own optimiser gets the printed kernel.
+    fn optimizes(&self) -> bool {
+        self.seed % 5 == 4
     }
+}
+
+/// Judges a kernel's launches on Oclgrind, up to the first that fails.
+fn judge(device: &Device, log: &mut Log, job: &Job, folder: Option<&str>) -> Result<(), Failure> {
+    let (trial, mut launches) = (
+        Trial::new(device, &job.source, job.optimizes())?,
+        Vec::new(),
+    );
+    for number in 0..DRAWS {
+        stage("proof");
+        let launch = trial.draw(job.seed, number);
+        let expected = trial.judge(log, &launch);
+        launches.push((
+            expected.map_err(|failure| failure.of(&launch, &trial.signature))?,
+            launch,
+        ));
+    }
+    if let Some(folder) = folder {
+        fs::create_dir_all(folder).unwrap();
+        let path = Path::new(folder).join(format!("{}.cl", job.name));
+        replay::record(&path, &job.source, &launches[..RECORDED]);
+    }
+    Ok(())
+}
+
+/// The same failure, with the smallest kernel that has it.
+fn shrink(device: &Device, log: &mut Log, job: &Job, mut failure: Failure) -> Failure {
+    let Some(launch) = failure.launch.take() else {
+        return failure;
+    };
+    let source = shrink::shrink(&job.source, &mut |source| {
+        let Ok(trial) = Trial::new(device, source, job.optimizes()) else {
+            return false;
+        };
+        match trial.judge(log, &launch) {
+            Err(found) if found.what == failure.what => {
+                failure = found.of(&launch, &trial.signature)
+            }
+            _ => return false,
+        }
+        true
+    });
+    Failure::new(failure.what, format!("{}\n{source}", failure.details))
+}
+
+/// Adds one to a line of the command's summary.
+fn count(what: impl Display) {
+    println!("{}{what}", campaign::COUNT);
+}
+
+fn count_outcome(outcome: &Outcome) {
+    count("launches");
+    match outcome {
+        Outcome::Faulted(_) => count("launches that fault"),
+        Outcome::Refused(_) => count("launches that are refused"),
+        _ => {}
+    }
+}
+
+/// Says what is about to run, in case it takes the process down.
+fn stage(what: impl Display) {
+    println!("{}{what}", campaign::STAGE);
 }

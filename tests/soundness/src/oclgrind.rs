@@ -1,174 +1,104 @@
-//! Runs launches on Oclgrind, and reads what it reports.
+//! Sets Oclgrind up, and sorts what it reports.
 
+use std::collections::BTreeMap;
+use std::env;
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::PathBuf;
-use std::{env, process};
+use std::path::Path;
 
-use cl_runtime::__private::{Arg, Standalone};
-use cl_runtime::{Buffer, BuildOptions, Context, Local, Program, Queue, Slice};
+use cl_runtime::BuildOptions;
 
-use crate::analysis::{Analysed, Untested, analyse};
-use crate::launch::{LONGEST, Launch};
-use crate::signature::{Kind, Signature};
-
-/// The size of the largest element that a buffer may have.
-const WIDEST: usize = 32;
-
-/// The simulator. A process has one, on one thread.
-pub struct Oclgrind {
-    queue: Queue,
-    folder: PathBuf,
-    /// What has been read of it was reported for earlier launches.
-    log: File,
-    /// Its views stand in for buffers in launches that are only checked.
-    spare: Buffer<u8>,
-}
-
-/// A kernel that has been analysed and built.
-pub struct Subject {
-    pub signature: Signature,
-    kernel: Standalone,
-}
-
-/// What Oclgrind made of a launch.
-pub enum Verdict {
-    Clean,
-    Reported(String),
+/// What a report is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Finding {
+    /// An access outside an object, an array or an image, or one that is not aligned.
+    Invalid,
+    Divergence,
+    /// A zero divisor, or if overflow is looked for, the least integer over -1.
+    Division,
+    /// A float does not fit the integer that it is cast to.
+    FloatCast,
+    /// A built-in function may give any value.
+    Unspecified,
+    Race,
     /// The simulator lacks an instruction that its own compiler used.
     Unsupported,
 }
 
-impl Oclgrind {
+/// The first report of each kind.
+pub type Findings = BTreeMap<Finding, String>;
+
+/// The simulator's log. What has been read of it was reported for earlier launches.
+pub struct Log(File);
+
+impl Log {
+    /// Keeps the simulator's files in `folder`. It must come before the first use of OpenCL.
+    ///
     /// # Safety
     ///
     /// This sets environment variables, so the process must have no other thread.
-    pub unsafe fn start() -> Self {
-        let folder = env::temp_dir().join(format!("cl-soundness-{}", process::id()));
-        fs::create_dir_all(&folder).unwrap();
+    pub unsafe fn start(folder: &Path) -> Self {
         let (log, header) = (folder.join("log"), folder.join("hostile.h"));
         fs::write(&log, "").unwrap();
         fs::write(&header, include_str!("hostile.h")).unwrap();
-        let sanitize =
-            "-fsanitize=integer-divide-by-zero -fsanitize-recover=integer-divide-by-zero";
-        let options = format!(
-            "{sanitize} -fsanitize-minimal-runtime -include {}",
-            header.display()
-        );
+        let options = format!("-fsanitize-minimal-runtime -include {}", header.display());
         for (name, value) in [
             ("OCLGRIND_LOG", log.to_str().unwrap()),
             ("OCLGRIND_BUILD_OPTIONS", &options),
+            ("OCLGRIND_DATA_RACES", "1"),
             ("OCLGRIND_MAX_ERRORS", "2000000000"),
             ("OCLGRIND_NUM_THREADS", "1"),
             ("OCLGRIND_LOCAL_MEM_SIZE", "16777216"),
             ("OCLGRIND_CONSTANT_MEM_SIZE", "67108864"),
-            ("CL_PROGRAM_CACHE", "off"),
         ] {
             // SAFETY: the caller promises that there is no other thread.
             unsafe { env::set_var(name, value) };
         }
-        let context = Context::new().unwrap();
-        assert_eq!(
-            context.platform().name(),
-            "Oclgrind",
-            "point OCL_ICD_VENDORS at Oclgrind"
-        );
-        context.set_pool_limit(0);
-        let queue = Queue::new(&context).unwrap();
-        let spare = queue.zeros(LONGEST * WIDEST).unwrap();
-        let log = File::open(log).unwrap();
-        Self {
-            queue,
-            folder,
-            log,
-            spare,
-        }
+        Self(File::open(log).unwrap())
     }
 
-    /// Analyses `source`, and builds its kernel. Without `optimize`, no
-    /// access is left out; with it, the compiler takes what undefined behaviour allows.
-    pub fn build(&self, source: &str, optimize: bool) -> Result<Subject, Untested> {
-        let Analysed {
-            name,
-            signature,
-            text,
-            table,
-        } = analyse(source)?;
-        let options = BuildOptions::new().no_warnings();
-        let options = if optimize {
-            options
-        } else {
-            options.no_optimization()
-        };
-        let invalid = |error: cl_runtime::Error| Untested::Invalid(error.to_string());
-        let program =
-            Program::from_source(self.queue.context(), &text, &options).map_err(invalid)?;
-        // SAFETY: the table is the analysis of this kernel in this text.
-        let kernel = unsafe { Standalone::new(&program, &name, table.leak()) }.map_err(invalid)?;
-        Ok(Subject { signature, kernel })
-    }
-
-    /// Asks the check of safe launch, and runs nothing.
-    pub fn check(&self, subject: &Subject, launch: &Launch) -> cl_runtime::Result<()> {
-        let lengths = subject.signature.parameters.iter().zip(&launch.lengths);
-        let views = lengths.map(|(parameter, length)| self.spare.view(..length * parameter.size));
-        let views = views.collect::<Result<Vec<_>, _>>().unwrap();
-        let values = launch.values(&subject.signature);
-        let args = arguments(subject, &values, views.iter().map(|view| &**view));
-        subject.kernel.check(&self.queue, launch.range(), &args)
-    }
-
-    /// Runs `launch` through safe launch if `is_admitted`, and else unchecked.
-    pub fn run(&mut self, subject: &Subject, launch: &Launch, is_admitted: bool) -> Verdict {
-        let Subject { signature, kernel } = subject;
-        // Each is an allocation of its own and of just this size, so that no overrun is hidden.
-        let buffer = |index: usize| match signature.parameters[index].kind {
-            Kind::Value => self.queue.upload::<u8>(&[]),
-            _ => self.queue.upload(&launch.contents(signature, index)),
-        };
-        let buffers: Vec<_> = (0..signature.parameters.len())
-            .map(|index| buffer(index).unwrap())
-            .collect();
-        let values = launch.values(signature);
-        let args = arguments(subject, &values, buffers.iter().map(|buffer| &**buffer));
-        // SAFETY: the arguments follow the signature, and nothing else uses the buffers. The
-        // simulator reports an invalid access instead of making it.
-        unsafe {
-            match is_admitted {
-                true => kernel.launch(&self.queue, launch.range(), &args),
-                false => kernel.launch_unchecked(&self.queue, launch.range(), &args),
-            }
+    /// What has been reported since the last call.
+    pub fn take(&mut self) -> Findings {
+        let (mut bytes, mut findings) = (Vec::new(), Findings::new());
+        self.0.read_to_end(&mut bytes).unwrap();
+        let text = String::from_utf8_lossy(&bytes);
+        // The details of a report are indented.
+        let mut lines = text.lines();
+        while let Some(head) = lines.find(|line| line.starts_with(char::is_alphabetic)) {
+            let details = lines.clone().take_while(|line| !line.trim().is_empty());
+            let report = || details.fold(head.to_owned(), |text, line| text + "\n" + line);
+            findings.entry(sort(head)).or_insert_with(report);
         }
-        .unwrap();
-        self.queue.finish().unwrap();
-
-        let mut report = String::new();
-        self.log.read_to_string(&mut report).unwrap();
-        match report.trim().split("\n\t\n").next().unwrap_or_default() {
-            "" => Verdict::Clean,
-            first if first.contains("OCLGRIND FATAL ERROR") => Verdict::Unsupported,
-            first => Verdict::Reported(first.lines().take(12).collect::<Vec<_>>().join("\n")),
-        }
+        findings
     }
 }
 
-impl Drop for Oclgrind {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.folder);
+fn sort(head: &str) -> Finding {
+    match head.strip_prefix("Invalid write of size 4 at global memory address ") {
+        Some("0x10") => Finding::Division,
+        Some("0x40") => Finding::FloatCast,
+        Some("0x50") => Finding::Unspecified,
+        _ if head.contains("data race") => Finding::Race,
+        _ if head.contains("divergence") => Finding::Divergence,
+        _ if head.contains("FATAL ERROR") => Finding::Unsupported,
+        _ => Finding::Invalid,
     }
 }
 
-/// Takes each parameter's value from `values`, or its memory or length from `memory`.
-fn arguments<'a>(
-    subject: &Subject,
-    values: &'a [Vec<u8>],
-    memory: impl Iterator<Item = &'a Slice<u8>>,
-) -> Vec<Arg<'a>> {
-    let parameters = subject.signature.parameters.iter().zip(values).zip(memory);
-    let argument = parameters.map(|((parameter, value), memory)| match parameter.kind {
-        Kind::Value => Arg::bytes(value),
-        Kind::Buffer => Arg::write(memory),
-        Kind::Local => Arg::local(Local::<u8>::new(memory.len())),
-    });
-    argument.collect()
+/// Has the compiler call `hostile.h` where the simulator sees nothing wrong. Without the optimiser,
+/// signed arithmetic wraps, as it does under `launch`. `is_strict` reports the least integer over -1.
+pub fn options(optimize: bool, is_strict: bool) -> BuildOptions {
+    // The simulator cannot run the checks on the other operators, which `-fwrapv` leaves out.
+    let overflow = if is_strict {
+        ",signed-integer-overflow -fwrapv"
+    } else {
+        ""
+    };
+    let checks = format!("integer-divide-by-zero,array-bounds,float-cast-overflow{overflow}");
+    let options = match optimize {
+        true => BuildOptions::new().no_warnings(),
+        false => BuildOptions::new().no_warnings().no_optimization(),
+    };
+    // SAFETY: these add reports, and change nothing that a defined kernel computes.
+    unsafe { options.raw(format!("-fsanitize={checks} -fsanitize-recover={checks}")) }
 }

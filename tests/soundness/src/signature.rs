@@ -1,6 +1,6 @@
 //! What a kernel under test takes. The names of its integers say how a launch may vary them.
 
-use cl_syntax::{AddressSpace, Scalar, Type, TypeKind, Unit};
+use cl_syntax::{Access, AddressSpace, Input, Memory, Options, Scalar, Type, TypeKind, Unit};
 
 /// A kernel's parameters, and the integers within those that are passed by value.
 #[derive(Default)]
@@ -14,6 +14,7 @@ pub struct Parameter {
     pub kind: Kind,
     /// The size of the value, or of an element.
     pub size: usize,
+    pub holds_floats: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +22,10 @@ pub enum Kind {
     Value,
     Buffer,
     Local,
+    /// In two dimensions, of four `uchar`s.
+    Image {
+        is_written: bool,
+    },
 }
 
 pub struct Number {
@@ -45,23 +50,35 @@ pub enum Role {
 }
 
 impl Signature {
-    /// The signature of the kernel at `index`.
-    pub fn of(unit: &Unit, index: usize) -> Self {
+    /// The signature of the first kernel in `source`.
+    pub fn of(source: &str) -> Self {
+        let inputs = [Input::text("source", source)];
+        let unit = &cl_syntax::parse(&inputs, &Options::default(), &Memory::default());
         let mut signature = Self::default();
-        for param in &unit.kernels[index].params {
+        for param in &unit.kernels[0].params {
             let name = unit[param.name].to_owned();
             let (kind, ty) = match param.ty.kind {
                 TypeKind::Pointer(pointee) => match unit.types[pointee].qualifiers.space {
                     Some(AddressSpace::Local) => (Kind::Local, unit.types[pointee]),
                     _ => (Kind::Buffer, unit.types[pointee]),
                 },
+                TypeKind::Image(_) => {
+                    let is_written = param.ty.qualifiers.access == Some(Access::WriteOnly);
+                    (Kind::Image { is_written }, Scalar::Uint.into())
+                }
                 _ => {
                     signature.add_numbers(unit, &name, param.ty, 0);
                     (Kind::Value, param.ty)
                 }
             };
             let size = size_of(unit, ty);
-            signature.parameters.push(Parameter { name, kind, size });
+            let holds_floats = ty.kind == TypeKind::Scalar(Scalar::Float);
+            signature.parameters.push(Parameter {
+                name,
+                kind,
+                size,
+                holds_floats,
+            });
         }
         signature
     }
@@ -108,10 +125,11 @@ impl Signature {
             .collect()
     }
 
-    /// The indices of the parameters that have a length.
+    /// The indices of the parameters that have a length to vary. `sink` has room for any range.
     pub fn pointers(&self) -> Vec<usize> {
         (0..self.parameters.len())
             .filter(|&index| self.parameters[index].kind != Kind::Value)
+            .filter(|&index| self.parameters[index].name != "sink")
             .collect()
     }
 }

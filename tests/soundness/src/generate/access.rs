@@ -40,8 +40,19 @@ impl Generator {
         };
         let index = self.index();
         if self.maybe(Feature::Pointers, 35) {
-            let cursor = self.name("c");
-            self.line(format!("{space} {element} *{cursor} = {start} + {index};"));
+            let (name, pointer) = (self.name("c"), format!("{space} {element} *"));
+            let (declaration, cursor) = match self.rng.u8(..5) {
+                0 => (
+                    format!("struct {{ int n; {pointer}p; }} {name} = {{1, {start} + {index}}}"),
+                    format!("{name}.p"),
+                ),
+                1 => (
+                    format!("{pointer}{name}[2] = {{{start}, {start} + {index}}}"),
+                    format!("{name}[get_local_id(0) & 1]"),
+                ),
+                _ => (format!("{pointer}{name} = {start} + {index}"), name),
+            };
+            self.line(declaration + ";");
             return self.declare(&cursor, Kind::Cursor(number));
         }
         let access = match self.maybe(Feature::FancyAccess, 60) {
@@ -82,14 +93,16 @@ impl Generator {
 
     /// Reads or writes `place`, an element of `buffer`.
     fn touch(&mut self, buffer: &Buffer, place: &str) -> String {
+        // A store to one lane of three leaves the padding unspecified.
+        let is_writable = buffer.space != "constant" && buffer.element != "int3";
         let place = match buffer.element {
             "Record" => format!("{place}.{}", self.pick(&["a", "b", "c[1]", "d"])),
             "int3" | "short4" => format!("{place}.{}", self.pick(&["x", "z"])),
             _ => place.into(),
         };
-        match self.rng.u8(..4) {
-            0 | 1 if buffer.space != "constant" => format!("{place} = 1"),
-            2 if buffer.space != "constant" => format!("{place} += 1"),
+        match self.rng.u8(..12) {
+            0..5 if is_writable => format!("{place} = 1"),
+            5 if is_writable => format!("{place} += 1"),
             _ => self.keep(&place),
         }
     }
@@ -97,7 +110,14 @@ impl Generator {
     /// Stores `value`, so that an optimiser cannot drop the read in it.
     fn keep(&mut self, value: &str) -> String {
         self.parameter("global uint *", "sink");
-        format!("*sink ^= (uint){value}")
+        format!("sink[ITEM] += (uint){value}")
+    }
+
+    /// Makes the results depend on all the bits of some integer.
+    pub(super) fn observe(&mut self) {
+        let (value, factor) = (self.known(), self.rng.u32(..) | 1);
+        let statement = self.keep(&format!("((ulong){value} % 4294967291 * {factor}u)"));
+        self.line(statement + ";");
     }
 
     fn fancy(&mut self, buffer: &Buffer, start: &str, index: &str) -> String {
@@ -110,14 +130,11 @@ impl Generator {
                 return format!("vstore{lanes}(({element}{lanes})(1), {index}, {start})");
             }
             4 | 5 if element == "int" && is_writable => {
-                let (name, rest) = self.pick(&[("inc", ""), ("add", ", 2"), ("cmpxchg", ", 0, 1")]);
+                let (name, rest) = self.pick(&[("inc", ""), ("add", ", 2"), ("sub", ", 5")]);
                 return format!("atomic_{name}(&{start}[{index}]{rest})");
             }
             4 | 5 if element == "float" && is_writable => {
-                return format!(
-                    "{}(1.5f, {start} + {index})",
-                    self.pick(&["fract", "modf", "sincos"])
-                );
+                return format!("{}(1.5f, {start} + {index})", self.pick(&["fract", "modf"]));
             }
             6 if element == "short" => {
                 let name =
@@ -160,7 +177,12 @@ impl Generator {
                 let (other, test) = (self.some_buffer(), self.condition(1));
                 let other = self.buffer(other);
                 let is_alike = (other.space, other.element) == (buffer.space, buffer.element);
-                let name = if is_alike { other.name } else { buffer.name };
+                // The distance between two objects depends on where they lie.
+                let strays = is_alike && self.has(Feature::Unset);
+                if strays {
+                    self.unportable();
+                }
+                let name = if strays { other.name } else { buffer.name };
                 return self.line(format!("if ({test}) {cursor} = {name};"));
             }
             3 => {
@@ -226,12 +248,14 @@ impl Generator {
         let ty = self.pick(&["uchar", "uchar", "char", "ushort", "int", "uint"]);
         let (name, index) = (format!("in_{ty}"), self.fitted(4));
         self.parameter(&format!("global {ty} *"), &name);
-        if ty.ends_with("int") && self.chance(20) {
+        if ty.ends_with("int") && self.maybe(Feature::SideEffects, 20) {
+            self.unportable();
             return format!("atomic_inc(&{name}[{index}])");
         }
         let place = format!("{name}[{index}]");
         if self.chance(40) {
-            self.declare(&place, Kind::Part);
+            let kind = self.pick(&[Kind::Part, Kind::Fixed, Kind::Fixed]);
+            self.declare(&place, kind);
         }
         place
     }

@@ -8,7 +8,10 @@ impl Generator {
         if self.maybe(Feature::Arrays, 50) {
             let (ty, length) = (self.element_type(), self.rng.usize(2..9));
             self.line(format!("local {ty} tile[{length}];"));
-            self.line("tile[0] = get_local_id(0);");
+            self.line(format!(
+                "for (int i = MEMBER; i < {length}; i += MEMBERS) tile[i] = i; \
+                 barrier(CLK_LOCAL_MEM_FENCE);"
+            ));
             self.declare("tile", Kind::Array(length));
         }
         if self.maybe(Feature::Arrays, 50) {
@@ -82,6 +85,15 @@ impl Generator {
         }
     }
 
+    pub(super) fn subscript(&mut self) -> Option<String> {
+        let (name, _, lanes) = self.find_vector()?;
+        let place = format!("{name}[{}]", self.fitted(lanes));
+        if self.chance(30) {
+            self.declare(&place, Kind::Part);
+        }
+        Some(place)
+    }
+
     fn vector(&mut self, ty: &'static str, lanes: usize, depth: usize) -> String {
         if depth == 0 {
             return self.plain_vector(ty, lanes);
@@ -96,8 +108,13 @@ impl Generator {
             ),
             3 => format!(
                 "({a} {} {})",
-                self.pick(&["+", "*", "/", "%", "<<", ">>"]),
+                self.pick(&["+", "*", "<<", ">>"]),
                 self.cast(ty, 0)
+            ),
+            // The reference sees no zero among a vector's divisors.
+            12 => format!(
+                "({a} {} (({b} & ({ty})15) | ({ty})1))",
+                self.pick(&["/", "%"])
             ),
             4 => format!("({}{a})", self.pick(&["-", "~"])),
             5 => format!(

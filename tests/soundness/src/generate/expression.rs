@@ -18,7 +18,7 @@ impl Generator {
         }
         let depth = depth - 1;
         loop {
-            return match self.rng.u8(..20) {
+            return match self.rng.u8(..24) {
                 0..5 => self.binary(&["+", "+", "-", "-", "*"], depth),
                 5 => {
                     let (sign, operand) =
@@ -43,10 +43,15 @@ impl Generator {
                 13 | 14 if self.has(Feature::Division) => self.binary(&["/", "%"], depth),
                 15..18 if self.has(Feature::Builtins) => self.builtin(depth),
                 18 if self.has(Feature::SideEffects) => self.side_effect(depth),
-                19 if self.maybe(Feature::Helpers, 50) => self.call(),
-                19 if self.has(Feature::Floats) => {
-                    let (ty, operand) = (self.element_type(), self.expression(depth));
-                    format!("convert_{ty}_sat((float){operand} * 0.5f)")
+                19 if self.has(Feature::SideEffects) && self.has(Feature::Helpers) => self.call(),
+                20 | 21 if self.has(Feature::Floats) => self.rounded(depth),
+                22 if self.has(Feature::Macros) => self.macro_use(depth),
+                23 if self.has(Feature::StatementExpressions) => {
+                    let (ty, name) = (self.element_type(), self.name("e"));
+                    let (test, [first, second]) = (self.condition(0), self.operands(depth));
+                    format!(
+                        "({{ {ty} {name} = {first}; if ({test}) {name} += {second}; {name}; }})"
+                    )
                 }
                 _ => continue,
             };
@@ -72,6 +77,8 @@ impl Generator {
             3 => self.work_item(),
             4 | 5 if self.has(Feature::Loads) => self.load(),
             6 | 7 if self.has(Feature::Arrays) => self.element().unwrap_or_else(|| self.known()),
+            8 if self.has(Feature::Images) => self.pixel(),
+            9 if self.has(Feature::Vectors) => self.subscript().unwrap_or_else(|| self.known()),
             _ => self.known(),
         }
     }
@@ -235,8 +242,8 @@ impl Generator {
                 }
             }
             16..19 if self.has(Feature::Floats) => {
-                let [left, right] = self.operands(inner);
-                format!("((float){left} {} {right})", self.comparison())
+                let (left, right) = (self.float(inner), self.expression(inner));
+                format!("({left} {} {right})", self.comparison())
             }
             _ => {
                 // The parts come first, so that an access is as likely to use one as the whole.

@@ -7,6 +7,7 @@
 mod access;
 mod data;
 mod expression;
+mod foreign;
 mod repetition;
 mod statement;
 
@@ -14,6 +15,16 @@ use std::collections::BTreeSet;
 use std::mem;
 
 use fastrand::Rng;
+
+use crate::trial::{UNPORTABLE, UNSPECIFIED};
+
+/// A work-item's number in the range and in its group, and the size of the group.
+const NUMBERS: &str = "\
+#define AT(d) (get_global_id(d) - get_global_offset(d))
+#define ITEM (AT(0) + get_global_size(0) * (AT(1) + get_global_size(1) * AT(2)))
+#define MEMBER (get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2)))
+#define MEMBERS (get_local_size(0) * get_local_size(1) * get_local_size(2))
+";
 
 const RECORDS: &str = "\
 typedef struct { int a; uchar b; short c[2]; uint d; } Record;
@@ -32,6 +43,7 @@ enum Feature {
     Division,
     Builtins,
     Extremes,
+    /// Side effects within expressions, in an order that C leaves open.
     SideEffects,
     Loads,
     Vectors,
@@ -44,14 +56,18 @@ enum Feature {
     Barriers,
     Floats,
     FancyAccess,
-    /// What the analysis may refuse outright, such as `goto` and uninitialised variables.
-    Doubtful,
+    /// Variables that may be read before they are set.
+    Unset,
+    Jumps,
+    Images,
+    Macros,
+    StatementExpressions,
 }
 
 impl Feature {
     /// The percentage of kernels that use each, in order.
-    const SHARES: [u8; 18] = [
-        55, 40, 35, 40, 25, 30, 35, 25, 20, 20, 25, 25, 55, 20, 15, 8, 45, 6,
+    const SHARES: [u8; 22] = [
+        55, 40, 30, 35, 25, 12, 45, 25, 25, 25, 35, 35, 55, 20, 30, 20, 40, 8, 25, 15, 20, 20,
     ];
 }
 
@@ -99,6 +115,8 @@ struct Function {
     used: BTreeSet<usize>,
     loops: usize,
     in_switch: bool,
+    /// A label after an enclosing block.
+    label: Option<String>,
     is_helper: bool,
 }
 
@@ -138,6 +156,11 @@ pub fn kernel(seed: u64) -> String {
 impl Generator {
     fn kernel(mut self) -> String {
         self.function.indent = 1;
+        if self.has(Feature::SideEffects) || self.has(Feature::Unset) {
+            self.preamble += &format!("{UNSPECIFIED}\n");
+        }
+        self.preamble += NUMBERS;
+        self.definitions();
         if self.has(Feature::Records) {
             self.preamble += RECORDS;
         }
@@ -149,6 +172,9 @@ impl Generator {
         }
         self.statements(2..7);
         self.access();
+        for _ in 0..3 {
+            self.observe();
+        }
         let parameters = self.declarations(&(0..self.parameters.len()).collect());
         let (preamble, body) = (self.preamble, self.function.text);
         format!(
@@ -197,7 +223,7 @@ impl Generator {
         self.declare_pointer("out", out);
         self.statements(1..4);
         let value = self.expression(2);
-        if self.maybe(Feature::Doubtful, 30) {
+        if self.maybe(Feature::Unset, 30) {
             let test = self.condition(1);
             self.line(format!("if ({test}) return {value};"));
         } else {
@@ -250,6 +276,12 @@ impl Generator {
         self.function.block_start = outer_start;
         self.function.scope.truncate(start);
         self.line(format!("}} {tail}").trim_end());
+    }
+
+    fn unportable(&mut self) {
+        if !self.preamble.contains(UNPORTABLE) {
+            self.preamble += &format!("{UNPORTABLE}\n");
+        }
     }
 
     fn name(&mut self, prefix: &str) -> String {

@@ -14,7 +14,7 @@ impl Generator {
 
     /// Writes a statement, unless the kind that it draws is not possible here.
     fn try_statement(&mut self) -> bool {
-        match self.rng.u8(..40) {
+        match self.rng.u8(..50) {
             0..3 => self.declaration(),
             3..7 => {
                 let assignment = self.assignment(2);
@@ -36,7 +36,24 @@ impl Generator {
                 let (ty, call) = (self.integer_type(), self.call());
                 self.variable(ty, &call);
             }
-            39 if self.has(Feature::Doubtful) && self.spend() => self.doubtful(),
+            39..42 if self.has(Feature::Jumps) && self.spend() => self.jump(),
+            42 if self.has(Feature::Unset) => self.unset(),
+            43 | 44 => self.observe(),
+            45 if self.has(Feature::Images) => self.paint(),
+            46 if self.has(Feature::Barriers) => self.exchange(),
+            47 => {
+                let (test, operator) = (self.condition(1), self.pick(&["&&", "||", ","]));
+                let assignment = self.assignment(1);
+                self.line(format!("{test} {operator} ({assignment});"));
+            }
+            48 if self.has(Feature::StatementExpressions) && self.spend() => {
+                let (name, value) = (self.name("v"), self.known());
+                self.block(&format!("long {name} = ("), ");", |this| {
+                    this.statements(1..3);
+                    this.line(format!("{value};"));
+                });
+                self.declare(&name, Kind::Variable("long"));
+            }
             _ => return false,
         }
         true
@@ -79,7 +96,7 @@ impl Generator {
             name.chars().all(char::is_alphanumeric) && !own.iter().any(|(text, _)| text == name)
         };
         match outer.map(|(name, _)| name).filter(is_free) {
-            Some(name) if !value.contains(&name) || self.has(Feature::Doubtful) => {
+            Some(name) if !value.contains(&name) || self.has(Feature::Unset) => {
                 self.line(format!("{ty} {name} = {value};"));
                 // Addresses of the hidden variable would now have another type.
                 self.function.scope.iter_mut().for_each(|(text, kind)| {
@@ -126,6 +143,9 @@ impl Generator {
     }
 
     fn exit(&mut self) -> String {
+        if let Some(label) = self.function.label.clone().filter(|_| self.chance(60)) {
+            return format!("goto {label};");
+        }
         match self.rng.u8(..8) {
             0..3 if self.function.loops > 0 => "continue;".into(),
             0..7 if self.function.loops > 0 || self.function.in_switch => "break;".into(),
@@ -165,35 +185,44 @@ impl Generator {
         }
     }
 
-    fn doubtful(&mut self) {
-        let (name, ty) = (self.name("v"), self.integer_type());
-        let (test, value) = (self.condition(1), self.expression(1));
-        match self.rng.u8(..5) {
-            0 => {
+    fn jump(&mut self) {
+        let (name, test) = (self.name("v"), self.condition(1));
+        match self.rng.u8(..6) {
+            0 | 1 => {
                 self.line(format!("if ({test}) goto after_{name};"));
                 self.block("", &format!("after_{name}:;"), |this| this.statements(1..3));
             }
-            1 => {
+            2 | 3 if self.may_loop() => {
                 let head = format!("uint {name} = 0; again_{name}:");
                 let tail = format!("if ({test} && ++{name} < 4) goto again_{name};");
                 self.block(&head, &tail, |this| this.statements(1..3));
             }
-            2 => {
-                self.line(format!("{ty} {name};"));
-                self.line(format!("if ({test}) {name} = {value};"));
-                self.declare(&name, Kind::Variable(ty));
-            }
-            3 => {
-                let head = format!("switch ({value}) {{ case 0:; {ty} {name} = 5; case 1:");
-                self.block(&head, "}", |this| {
-                    this.declare(&name, Kind::Variable(ty));
-                    this.access();
-                });
-            }
-            _ => {
+            4 => {
+                let value = self.expression(1);
                 let head = format!("switch ({value}) {{ case 0: if ({test}) case 1:");
                 self.block(&head, "}", Self::access);
             }
+            // Out of whatever the statements nest.
+            _ => self.block("", &format!("after_{name}:;"), |this| {
+                let outer = this.function.label.replace(format!("after_{name}"));
+                this.statements(2..4);
+                this.function.label = outer;
+            }),
         }
+    }
+
+    fn unset(&mut self) {
+        let (name, ty) = (self.name("v"), self.integer_type());
+        let (test, value) = (self.condition(1), self.expression(1));
+        if self.chance(60) {
+            self.line(format!("{ty} {name};"));
+            self.line(format!("if ({test}) {name} = {value};"));
+            return self.declare(&name, Kind::Variable(ty));
+        }
+        let head = format!("switch ({value}) {{ case 0:; {ty} {name} = 5; case 1:");
+        self.block(&head, "}", |this| {
+            this.declare(&name, Kind::Variable(ty));
+            this.access();
+        });
     }
 }
