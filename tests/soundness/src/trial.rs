@@ -18,7 +18,7 @@ pub const UNPORTABLE: &str = "// Unportable";
 pub const ANY: &str = "any";
 
 /// The simulator has 48 bits for an offset, so a larger one may lead back into some buffer.
-const FAR: u64 = 1 << 42;
+const FAR: u128 = 1 << 42;
 
 /// A kernel that has been built for the simulator.
 pub struct Trial<'a> {
@@ -176,7 +176,7 @@ fn compare(
 /// Why a fault with this message is right even though the simulator saw nothing.
 fn excuse(launch: &Launch, message: &str) -> Option<&'static str> {
     let index = message.split(['[', ']']).nth(1);
-    let index = index.and_then(|index| index.parse::<i64>().ok());
+    let index = index.and_then(|index| index.parse::<i128>().ok());
     if message.contains("far outside") || index.is_some_and(|index| index.unsigned_abs() > FAR) {
         Some("an offset wraps")
     } else if message.contains("reach a barrier") && launch.group_size() > 1 {
