@@ -144,10 +144,12 @@ impl<'w, 'a> Writer<'w, 'a> {
             .collect()
     }
 
-    /// Whether a parameter is its own variable, and needs no copy.
+    /// Whether a parameter is its own variable, and needs no copy. PoCL gives all work-items the
+    /// same memory for a kernel's struct, so each would see the others' changes to it.
     pub fn is_direct(&self, id: VarId) -> bool {
-        let is_wrapped = self.is_entry() && matches!(self.function[id].ty, Ty::Pointer(_));
-        (id.0 as usize) < self.function.params && !self.is_in_memory(id) && !is_wrapped
+        let is_copied =
+            self.is_entry() && matches!(self.function[id].ty, Ty::Pointer(_) | Ty::Record(_));
+        (id.0 as usize) < self.function.params && !self.is_in_memory(id) && !is_copied
     }
 
     /// The type and the name of a variable in memory, with its alignment.
