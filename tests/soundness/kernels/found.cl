@@ -14,3 +14,11 @@ kernel void true_fills_floats(ARGS) { bool b = n < 99; float2 v = b, w = (float2
 kernel void true_updates_a_vector(ARGS) { bool b = n < 99; int2 v = 5; v += b; PROBE(v.x + (v > b).y); }
 
 kernel void true_fills_unsigned_lanes(ARGS) { bool b = n < 99; ulong2 v = b; PROBE(v.x >> 60); }
+
+typedef struct { int n; short c[2]; } Pair;
+kernel void each_has_its_own_struct(ARGS, Pair s) { s.c[ID & 1] = 0; s.n = s.n % 2 + 1; BARRIER; PROBE(s.n + (s.c[0] & 7)); }
+
+typedef struct { int n; short c[2]; } Pair;
+kernel void a_struct_argument_counts_once(ARGS, Pair s) { s.n += 1; PROBE(s.n); }
+
+kernel void a_vote_is_optimised(ARGS, global uchar *in) { if (in[0] & 1) BARRIER; PROBE(ID); }

@@ -144,8 +144,8 @@ fn compare(
     findings: &Findings,
     printed: &Outcome,
 ) -> Result<(), Failure> {
-    use Finding::{Divergence, Division, FloatCast, Invalid, Unspecified, Unsupported};
-    if [FloatCast, Unspecified, Unsupported]
+    use Finding::{Divergence, Division, FloatCast, Invalid, Race, Unspecified, Unsupported};
+    if [FloatCast, Race, Unspecified, Unsupported]
         .iter()
         .any(|kind| findings.contains_key(kind))
     {
