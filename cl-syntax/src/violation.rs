@@ -71,6 +71,11 @@ impl Described {
 }
 
 impl Violation {
+    /// Whether `other` does the same wrong, wherever in the source.
+    pub(crate) fn is_like(&self, other: &Violation) -> bool {
+        (self.verb, &self.object, &self.detail) == (other.verb, &other.object, &other.detail)
+    }
+
     pub(crate) fn new(body: &Body, span: Span, work_item: [u64; 3], offence: Offence) -> Violation {
         let (verb, object, detail) = match offence {
             Offence::Access { object, writes, .. } if object.is_null => (

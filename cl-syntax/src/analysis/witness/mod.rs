@@ -1,6 +1,7 @@
 //! Looks for a real work-item that fails a check whatever the data, by running it on the host.
 //!
 //! Invariant: what is reported does happen, unless the work-item faults earlier or never gets on.
+//! If data picks one of several lines that do the same wrong, the report names any of them.
 //! Finding nothing proves nothing: the launch then runs with guards.
 
 mod eval;
@@ -74,6 +75,13 @@ pub(super) fn find(search: &Search) -> Option<Violation> {
     if let Some(found) = [last, first]
         .into_iter()
         .find_map(|item| hunt.divergence(item))
+    {
+        return Some(found);
+    }
+    if let Some(found) = likely
+        .iter()
+        .take(2)
+        .find_map(|&item| hunt.on_every_path(item))
     {
         return Some(found);
     }
@@ -174,7 +182,30 @@ impl Hunt<'_> {
         guesses
     }
 
+    /// What `item` does wrong whichever way data sends it, as when both arms of an `if` store to
+    /// one element.
+    fn on_every_path(&mut self, item: [i128; 3]) -> Option<Violation> {
+        let (mut sides, mut first) = (Vec::new(), None);
+        loop {
+            let outcome = self.run_along(item, Pace::Leaping, Some(&sides));
+            let found = outcome.violation?;
+            if !first.get_or_insert_with(|| found.clone()).is_like(&found) {
+                return None;
+            }
+            sides = outcome.sides;
+            let Some(untried) = sides.iter().rposition(|side| !side) else {
+                return first;
+            };
+            sides.truncate(untried);
+            sides.push(true);
+        }
+    }
+
     fn run(&mut self, item: [i128; 3], pace: Pace) -> run::Outcome {
+        self.run_along(item, pace, None)
+    }
+
+    fn run_along(&mut self, item: [i128; 3], pace: Pace, sides: Option<&[bool]>) -> run::Outcome {
         let region = item.map(Interval::point);
         let answer = |input| self.answer(&region, input)?.single();
         // A leaping run is short unless the kernel is long, and then it is the only hope.
@@ -183,7 +214,9 @@ impl Hunt<'_> {
         } else {
             self.budget / 16
         };
-        let outcome = Run::new(self.search.kernel, &answer, item, pace, steps).finish();
+        let mut run = Run::new(self.search.kernel, &answer, item, pace, steps);
+        run.sides = sides;
+        let outcome = run.finish();
         self.budget -= outcome.steps.min(self.budget);
         outcome
     }

@@ -14,6 +14,9 @@ use crate::violation::Violation;
 /// Levels of statements, through all calls. This runs on the launching thread's stack.
 const DEPTH: usize = 64;
 
+/// The most branches on data at which one run takes a side.
+const FORKS: usize = 6;
+
 /// How a loop is run.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pace {
@@ -30,6 +33,8 @@ pub(super) struct Outcome {
     /// Whether it surely passes no others.
     pub has_all_barriers: bool,
     pub steps: usize,
+    /// The side that it took at each branch on data, if it was told to take sides.
+    pub sides: Vec<bool>,
 }
 
 /// How a statement ends.
@@ -51,6 +56,9 @@ pub(super) struct Run<'a> {
     /// The position of each running function, and the values of its variables.
     pub frames: Vec<(usize, Vec<Value>)>,
     pub outcome: Outcome,
+    /// The sides to take at the first branches on data. Later ones get `false`. With `None`, such
+    /// branches are stepped over.
+    pub sides: Option<&'a [bool]>,
     pace: Pace,
     budget: usize,
     depth: usize,
@@ -74,6 +82,7 @@ impl<'a> Run<'a> {
             item,
             frames: Vec::new(),
             outcome,
+            sides: None,
             pace,
             budget,
             depth: 0,
@@ -151,7 +160,10 @@ impl<'a> Run<'a> {
             Stmt::If(test, then, otherwise) => {
                 return match self.eval(test) {
                     Value::Int(test) => self.statements(if test != 0 { then } else { otherwise }),
-                    _ => self.skip(statement),
+                    _ => match self.take_side(statement) {
+                        Some(side) => self.statements(if side { then } else { otherwise }),
+                        None => self.skip(statement),
+                    },
                 };
             }
             Stmt::Switch(subject, arms) => {
@@ -193,6 +205,21 @@ impl<'a> Run<'a> {
             Stmt::Label(_) => {}
         }
         ControlFlow::Continue(Flow::Next)
+    }
+
+    /// The side to take at a branch on data, if this run takes sides and it can matter to a check.
+    fn take_side(&mut self, branch: &Stmt) -> Option<bool> {
+        let taken = self.outcome.sides.len();
+        let sides = self.sides.filter(|_| taken < FORKS)?;
+        let matters = branch.any(|inner| {
+            matches!(
+                inner,
+                Stmt::Check(_) | Stmt::Call(..) | Stmt::Return(..) | Stmt::Jump(..)
+            )
+        });
+        let side = matters.then_some(sides.get(taken) == Some(&true))?;
+        self.outcome.sides.push(side);
+        Some(side)
     }
 
     fn switch(&mut self, subject: i128, arms: &[Arm], whole: &Stmt) -> Step<Flow> {
