@@ -13,6 +13,14 @@ use crate::model::expr::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::model::types::{AddressSpace, TypeKind};
 use crate::source::diagnostic::Result;
 
+/// The whole 3-vector, if `place` names a fourth lane of one. The tree never holds such a place.
+fn overreached(place: &Place) -> Option<Place> {
+    (place.ty.lanes() == 3 && place.lanes.contains(&3)).then(|| Place {
+        lanes: Vec::new(),
+        ..place.clone()
+    })
+}
+
 impl Typer<'_> {
     /// The variable that a root other than a pointer is.
     pub(super) fn variable_of<'v>(&'v self, root: &'v Root) -> &'v Variable {
@@ -85,10 +93,11 @@ impl Typer<'_> {
             self.check_index(lane, count, Subject::Other("a vector"), span);
         }
         if let Root::Pointer(pointee) = &place.root {
-            let place = place.clone();
+            let touched = || overreached(place).unwrap_or_else(|| place.clone());
+            let place = touched();
             self.check(Rule::Access { place, writes }, span);
             if pointee.align > 1 {
-                self.check(Rule::Aligned(located.place.clone()), span);
+                self.check(Rule::Aligned(touched()), span);
             }
         }
         Ok(())
@@ -125,7 +134,12 @@ impl Typer<'_> {
     /// What a place that has been checked holds.
     fn fetch(&mut self, located: &Located) -> Result<Typed> {
         let (place, span) = (located.place.clone(), located.place.span);
-        let mut expr = if self.is_own(&place) {
+        let mut expr = if let Some(whole) = overreached(&place) {
+            let whole = self.fetch(&Located::new(whole, located.ty))?.expr;
+            let ty = place.value_ty();
+            let kind = Kind::Swizzle(Box::new(self.widen(whole)?), place.lanes);
+            self.node(kind, ty, span)
+        } else if self.is_own(&place) {
             read(place)
         } else {
             let id = self.out.temporary(place.value_ty());
@@ -151,23 +165,32 @@ impl Typer<'_> {
     /// Stores `value` in a place that has been checked.
     fn put(&mut self, located: &Located, value: Expr) -> Result<()> {
         let (place, span) = (&located.place, located.place.span);
-        let Some(index) = &located.lane else {
+        if located.lane.is_none() && overreached(place).is_none() {
             self.out.push(Stmt::Store(place.clone(), value));
+            return Ok(());
+        }
+        let parts = (0..place.value_ty().lanes()).filter_map(|lane| {
+            let mut part = place.clone();
+            pick(&mut part, &[lane]);
+            overreached(&part).is_none().then_some((lane, part))
+        });
+        let Some(index) = &located.lane else {
+            let value = self.out.save(value);
+            for (lane, part) in parts {
+                let value = self.lane(&value, lane);
+                self.out.push(Stmt::Store(part, value));
+            }
             return Ok(());
         };
         let value = self.out.simple(value);
-        let arm = |lane: u8| {
-            let mut place = place.clone();
-            pick(&mut place, &[lane]);
-            Arm {
-                value: Some(lane.into()),
-                body: vec![
-                    Stmt::Store(place, value.clone()),
-                    Stmt::Jump(Jump::Break, span),
-                ],
-            }
+        let arm = |(lane, place): (u8, Place)| Arm {
+            value: Some(lane.into()),
+            body: vec![
+                Stmt::Store(place, value.clone()),
+                Stmt::Jump(Jump::Break, span),
+            ],
         };
-        let arms = (0..place.value_ty().lanes()).map(arm).collect();
+        let arms = parts.map(arm).collect();
         let index = self.cast(index.clone(), Ty::INT)?;
         self.out.changes += 1;
         self.out.push(Stmt::Switch(index, arms));

@@ -200,11 +200,12 @@ impl Typer<'_> {
         refuse(span, format!("`{ty}` has no member `{name}`"))
     }
 
-    /// A swizzle. The fourth lane of a 3-vector, which `.hi` and `.odd` name, reads as zero.
+    /// A swizzle. The fourth lane of a 3-vector, which `.hi` and `.odd` name, reads as zero and
+    /// ignores stores.
     fn pick_lanes(&mut self, base: Operand, lanes: &[u8], ty: Type, span: Span) -> Result<Operand> {
         let is_past_end = matches!(base.ty().kind, TypeKind::Vector(_, 3)) && lanes.contains(&3);
         let mut whole = match base {
-            Operand::Place(mut located) if !is_past_end => {
+            Operand::Place(mut located) => {
                 pick(&mut located.place, lanes);
                 located.place.span = span;
                 return Ok(Operand::Place(Located { ty, ..located }));
