@@ -265,6 +265,10 @@ impl Typer<'_> {
             typer.lasting(variable.name, variable.ty, variable.init, variable.span)
         });
         match &local {
+            // A private copy belongs to this use alone.
+            Ok(Local::Object(copy)) if matches!(copy.place.root, Root::Variable(_)) => {
+                self.bodies.named.remove(&id)
+            }
             Ok(local) => self.bodies.named.insert(id, Some(local.clone())),
             Err(_) => self.bodies.named.remove(&id),
         };
@@ -306,10 +310,14 @@ impl Typer<'_> {
         if matches!(variable.ty, Ty::Sampler | Ty::Image(..)) {
             return refuse(span, "this variable needs an initialiser");
         }
-        let init = init
-            .map(|init| self.literal_initializer(ty, init))
-            .transpose()?;
-        Ok(self.add_global(variable, ty, init, span))
+        let value = init.map(|init| self.literal_initializer(ty, init));
+        match (value.transpose(), init) {
+            // Only private memory can hold our pointers. A copy there serves as well as a constant.
+            (Err(_), Some(list)) if is_constant && variable.ty.holds_pointer() => {
+                self.compound_literal(ty, list, span)
+            }
+            (value, _) => Ok(self.add_global(variable, ty, value?, span)),
+        }
     }
 
     fn add_global(

@@ -75,6 +75,13 @@ impl Ty {
         self.number().map_or(1, |number| number.1)
     }
 
+    pub fn holds_pointer(&self) -> bool {
+        match self.innermost() {
+            Ty::Record(record) => record.members.iter().any(|member| member.1.holds_pointer()),
+            ty => matches!(ty, Ty::Pointer(_)),
+        }
+    }
+
     pub fn is_aggregate(&self) -> bool {
         matches!(self, Ty::Record(_) | Ty::Array(..))
     }
