@@ -40,7 +40,9 @@ pub(super) enum Family {
     Atomic,
     Copy,
     /// A hint that changes no result.
-    Prefetch,
+    Hint,
+    /// A hint that gives its first argument, as a `long`.
+    Expect,
     Rebase(AddressSpace),
     Image,
     Printf,
@@ -65,7 +67,8 @@ pub(super) fn family(name: &str) -> Option<Family> {
         "work_group_broadcast" => Family::Broadcast,
         "shuffle" | "shuffle2" => Family::Shuffle,
         "async_work_group_copy" | "async_work_group_strided_copy" => Family::Copy,
-        "prefetch" => Family::Prefetch,
+        "prefetch" | "__builtin_prefetch" | "__builtin_unreachable" => Family::Hint,
+        "__builtin_expect" => Family::Expect,
         "to_global" => Family::Rebase(AddressSpace::Global),
         "to_local" => Family::Rebase(AddressSpace::Local),
         "to_private" => Family::Rebase(AddressSpace::Private),
@@ -177,7 +180,11 @@ impl Typer<'_> {
             Family::VectorAccess => self.vector_access(name, values, span),
             Family::Atomic => self.atomic(name, values, span),
             Family::Copy => self.copy(name, values, span),
-            Family::Prefetch => Ok(super::expr::nothing(span).expr),
+            Family::Hint => Ok(super::expr::nothing(span).expr),
+            Family::Expect => {
+                let [value, _] = exactly(values, span)?;
+                self.cast(value.expr, Ty::LONG)
+            }
             Family::Rebase(space) => return self.to_space(space, exactly(values, span)?, span),
             Family::Image => self.image(name, values, span),
             _ => mismatch(span),

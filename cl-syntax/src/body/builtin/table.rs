@@ -31,6 +31,7 @@ pub(in super::super) struct Row {
 const FLOATS: &[Scalar] = &[Scalar::Float, Scalar::Double, Scalar::Half];
 const FLOAT: &[Scalar] = &[Scalar::Float];
 const INT: &[Scalar] = &[Scalar::Int];
+const UINT: &[Scalar] = &[Scalar::Uint];
 const WORDS: &[Scalar] = &[Scalar::Int, Scalar::Uint];
 const NUMBERS: &[Scalar] = {
     use Scalar::*;
@@ -128,6 +129,21 @@ const ROWS: &[Row] = &[
     pure("dot_acc_sat_4x8packed_ss_int dot_acc_sat_4x8packed_us_int dot_acc_sat_4x8packed_su_int",
          INT, "int uint uint int"),
 
+    pure("amd_bitalign amd_bytealign amd_lerp amd_sad amd_sadhi amd_msad amd_sadd amd_sadw", UINT, "T T T T"),
+    pure("amd_bfm", UINT, "T T T"),
+    pure("amd_bfe", WORDS, "T T U U"),
+    pure("amd_min3 amd_median3 amd_max3", &[Scalar::Float, Scalar::Int, Scalar::Uint], "T T T T"),
+    pure("amd_qsad amd_mqsad", UINT, "W W T W"),
+    pure("amd_unpack0 amd_unpack1 amd_unpack2 amd_unpack3", UINT, "F T"),
+    pure("amd_pack", INT, "uint float4"),
+    pure("amd_sad4", INT, "uint uint4 uint4 uint"),
+    pure("arm_dot", INT, "uint uchar4 uchar4"),
+    pure("arm_dot", INT, "int char4 char4"),
+    pure("arm_dot_acc arm_dot_acc_sat", INT, "uint uchar4 uchar4 uint"),
+    pure("arm_dot_acc arm_dot_acc_sat", INT, "int char4 char4 int"),
+    pure("arm_dot_acc", INT, "uint ushort2 ushort2 uint"),
+    pure("arm_dot_acc", INT, "int short2 short2 int"),
+
     by(Party::Group, "work_group_all work_group_any", INT, "int int"),
     by(Party::Group, "work_group_reduce_* work_group_scan_inclusive_* work_group_scan_exclusive_*",
        SHARED, "T T"),
@@ -141,11 +157,12 @@ const ROWS: &[Row] = &[
     by(Party::SubGroup, "sub_group_non_uniform_all_equal", NUMBERS, "int T"),
     by(Party::SubGroup, "sub_group_reduce_* sub_group_scan_inclusive_* sub_group_scan_exclusive_* \
         sub_group_non_uniform_reduce_* sub_group_non_uniform_scan_inclusive_* \
-        sub_group_non_uniform_scan_exclusive_* sub_group_broadcast_first", NUMBERS, "T T"),
+        sub_group_non_uniform_scan_exclusive_* sub_group_broadcast_first intel_sub_group_reduce_* \
+        intel_sub_group_scan_inclusive_* intel_sub_group_scan_exclusive_*", NUMBERS, "T T"),
     by(Party::SubGroup, "sub_group_clustered_reduce_*", NUMBERS, "T T uint"),
     by(Party::SubGroup, "sub_group_broadcast sub_group_non_uniform_broadcast sub_group_shuffle \
         sub_group_shuffle_xor sub_group_shuffle_up sub_group_shuffle_down intel_sub_group_shuffle \
-        intel_sub_group_shuffle_xor", NUMBERS, "T T L"),
+        intel_sub_group_shuffle_xor intel_sub_group_broadcast", NUMBERS, "T T L"),
     by(Party::SubGroup, "intel_sub_group_shuffle_up intel_sub_group_shuffle_down", NUMBERS, "T T T L"),
     by(Party::SubGroup, "sub_group_rotate", NUMBERS, "T T int"),
     by(Party::SubGroup, "sub_group_clustered_rotate", NUMBERS, "T T int uint"),
