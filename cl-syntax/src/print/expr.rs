@@ -88,13 +88,11 @@ impl Writer<'_, '_> {
         let (operands, ty) = (expr.operands(), number(scalar, lanes));
         let texts: Vec<String> = operands.iter().map(|operand| self.expr(operand)).collect();
         let [a, b, c] = [0, 1, 2].map(|index| texts.get(index).map_or("", String::as_str));
-        // A constant other than 0 or 1 beside `&&` draws a warning.
+        // An integer constant beside `&&` draws a warning.
         let truth = |index: usize| {
             operands[index]
                 .as_int()
-                .map_or(texts[index].clone(), |value| {
-                    i32::from(value != 0).to_string()
-                })
+                .map_or(texts[index].clone(), |value| (value != 0).to_string())
         };
         match &expr.kind {
             Kind::WorkItem(WorkItem::Dimensions, _) => "get_work_dim()".into(),
