@@ -6,11 +6,13 @@
 mod clang;
 mod metadata;
 mod ours;
+mod printed;
 
 use std::path::PathBuf;
 
 pub use clang::Clang;
 pub use ours::describe;
+pub use printed::variants;
 
 /// The packages that hold applications' kernels. `piglit` holds drivers' tests.
 pub const APPLICATIONS: [&str; 3] = ["darktable", "ufo-filters-data", "python3-silx"];

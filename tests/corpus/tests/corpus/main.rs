@@ -1,11 +1,13 @@
 //! The front end against clang: on other projects' kernels, and on random programs.
 
+mod builtins;
 mod checks;
 mod constants;
 mod headers;
 mod layouts;
 mod macros;
 mod packages;
+mod printed;
 mod reach;
 
 use std::path::PathBuf;

@@ -1,38 +1,85 @@
-//! How many real kernels get a safe `launch`. Run with `--nocapture` to see why the rest do not.
+//! How many real kernels get a safe `launch`, and how much is proved of them.
+//!
+//! Run with `--nocapture` for the figures, and to see why the rest have none.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use cl_corpus::{Sample, application_samples, in_parallel};
-use cl_syntax::{Disk, Input, KernelAnalysis, Options};
+use cl_corpus::{Sample, in_parallel};
+use cl_syntax::{Module, Printed, Prover, Reason, Target};
 
-fn analyze(sample: &Sample) -> Vec<KernelAnalysis> {
-    let inputs = [Input::File(sample.path.clone())];
-    let reparse = |options: &Options| cl_syntax::parse(&inputs, options, &Disk);
-    cl_syntax::analyze(&mut sample.parse(), &Options::default(), &reparse).kernels
+#[derive(Clone)]
+enum Outcome {
+    NoLaunch(Reason),
+    /// The proof gives up on the kernel with this name, for this reason.
+    Unproved(String, String),
+    Guarded,
+    /// The usual variant cannot fault.
+    Bare,
 }
 
-/// A message without the names in it.
-fn kind(message: &str) -> String {
-    let words: Vec<&str> = message.split('`').step_by(2).collect();
-    words.join("_")
+fn outcomes(sample: &Sample) -> Vec<Outcome> {
+    let unit = sample.parse();
+    if let Some(error) = unit.errors.first() {
+        return vec![Outcome::NoLaunch(Reason::new(error, &unit.sources)); sample.kernels.len()];
+    }
+    let names = Vec::from_iter(unit.kernels.iter().map(|own| unit[own.name].to_owned()));
+    Module::new(unit).map_kernels(|index, kernel| {
+        let kernel = match kernel {
+            Ok(kernel) => Arc::new(kernel),
+            Err(reason) => return Outcome::NoLaunch(reason),
+        };
+        let prover = Prover::new(kernel.clone());
+        if let Some(why) = prover.dump().strip_prefix("nothing is proved: ") {
+            return Outcome::Unproved(names[index].clone(), why.trim().into());
+        }
+        match Printed::new(kernel, &Target::default(), prover.usual()).can_fault() {
+            true => Outcome::Guarded,
+            false => Outcome::Bare,
+        }
+    })
+}
+
+/// Asserts that there are `least` kernels, that 98% have a launch, and that `bare` percent have no
+/// guard.
+fn survey(samples: &[Sample], least: usize, bare: usize) {
+    let outcomes = in_parallel(samples, outcomes).concat();
+    let (mut refused, mut unguarded) = (0, 0);
+    let mut unproved: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for outcome in &outcomes {
+        match outcome {
+            Outcome::NoLaunch(reason) => {
+                println!("{}\n", reason.rendered);
+                refused += 1;
+            }
+            Outcome::Unproved(name, why) => unproved.entry(why).or_default().push(name),
+            Outcome::Guarded => {}
+            Outcome::Bare => unguarded += 1,
+        }
+    }
+    let (all, safe) = (outcomes.len(), outcomes.len() - refused);
+    println!("{safe} of {all} kernels have a safe launch, and {unguarded} usually have no guard");
+    for (why, names) in &unproved {
+        println!("nothing is proved of {}: {why}: {names:?}", names.len());
+    }
+    assert!(all >= least, "only {all} kernels were read");
+    assert!(safe * 100 >= all * 98, "{safe} of {all} have a launch");
+    assert!(
+        unguarded * 100 >= all * bare,
+        "{unguarded} of {all} have no guard"
+    );
 }
 
 #[test]
-fn most_real_kernels_have_a_safe_launch() {
-    let Some(samples) = application_samples() else {
-        return;
-    };
-    let kernels = in_parallel(&samples, analyze).concat();
-    let mut reasons: BTreeMap<String, usize> = BTreeMap::new();
-    for reason in kernels.iter().filter_map(|kernel| kernel.refusal.as_ref()) {
-        println!("{}\n", reason.rendered);
-        *reasons.entry(kind(&reason.message)).or_default() += 1;
+fn nearly_all_kernels_of_applications_have_a_safe_launch() {
+    if let Some(samples) = cl_corpus::application_samples() {
+        survey(&samples, 468, 70);
     }
-    let safe = kernels.len() - reasons.values().sum::<usize>();
-    println!("{safe} of {} kernels have a safe launch", kernels.len());
-    for (reason, count) in &reasons {
-        println!("{count:4} {reason}");
+}
+
+#[test]
+fn nearly_all_kernels_of_piglit_have_a_safe_launch() {
+    if let Some(samples) = cl_corpus::samples("piglit") {
+        survey(&samples, 2000, 90);
     }
-    assert!(!reasons.contains_key("the analysis could not run"));
-    assert!(safe * 100 >= kernels.len() * 60 && kernels.len() > 400);
 }
