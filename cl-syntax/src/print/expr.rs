@@ -272,14 +272,14 @@ impl Writer<'_, '_> {
         let ty = number(scalar, lanes);
         let [zero, one, minus_one] =
             [0, 1, -1].map(|value| format!("({ty})({})", integer(scalar.wrap(value), scalar)));
+        // Oclgrind gets `||` of vectors wrong.
+        let is_awkward = format!("((b == {zero}) | (b == {minus_one}))");
         let result = match (scalar.is_signed(), is_remainder) {
             (false, _) => format!("a {op} (b == {zero} ? {one} : b)"),
-            (true, true) => format!("a % (b == {zero} || b == {minus_one} ? {one} : b)"),
+            (true, true) => format!("a % ({is_awkward} ? {one} : b)"),
             (true, false) => {
                 let negated = wrapping(scalar, lanes, [&format!("({zero})"), "-", "a"]);
-                format!(
-                    "(b == {minus_one} ? {negated} : a) / (b == {zero} || b == {minus_one} ? {one} : b)"
-                )
+                format!("(b == {minus_one} ? {negated} : a) / ({is_awkward} ? {one} : b)")
             }
         };
         let name = format!("k_{verb}_{ty}");

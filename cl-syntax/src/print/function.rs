@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 
 use super::Printer;
+use super::group::Stops;
 use crate::analysis::pointers::Object;
 use crate::body::tree::{Function, LabelId, VarId, Variable};
 use crate::body::ty::Ty;
@@ -17,8 +18,8 @@ pub(super) struct Targets {
     pub leaf: Option<usize>,
     /// Whether a `break` stays within the leaf.
     pub breaks_within: bool,
-    /// The step of the innermost loop, and whether that loop is within the leaf.
-    pub step: Option<(usize, bool)>,
+    /// The step of the innermost loop, if that is within the leaf.
+    pub step: Option<usize>,
 }
 
 pub(super) struct Writer<'w, 'a> {
@@ -28,9 +29,10 @@ pub(super) struct Writer<'w, 'a> {
     pub text: String,
     pub depth: usize,
     pub targets: Targets,
+    pub stops: Stops,
     /// For each label of ours, whether some jump leads to it.
     labels: Vec<bool>,
-    /// Whether a work-item that has faulted runs what is being written. No proof covers that.
+    /// Whether a work-item runs what is being written though it skips or has faulted. No proof covers that.
     pub is_wary: bool,
     /// The labels that a whole group jumps to.
     pub far_labels: HashSet<LabelId>,
@@ -52,6 +54,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             text: String::new(),
             depth: 1,
             targets: Targets::default(),
+            stops: Stops::default(),
             labels: vec![false],
             far_labels: HashSet::new(),
             has_jumps: false,

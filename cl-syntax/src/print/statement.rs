@@ -6,9 +6,10 @@ use crate::analysis::convergence::Exit;
 use crate::body::tree::{Argument, Arm, Effect, Expr, Jump, Kind, Loop, Place, Root, Stmt, VarId};
 use crate::body::ty::Ty;
 use crate::model::types::AddressSpace;
+use crate::model::unit::FunctionId;
 
 /// Levels of braces past which a choice is written with jumps. Drivers limit how deep braces nest.
-const DEPTH: usize = 32;
+pub(super) const DEPTH: usize = 32;
 
 impl Writer<'_, '_> {
     pub(super) fn statements(&mut self, statements: &[Stmt]) {
@@ -32,9 +33,13 @@ impl Writer<'_, '_> {
             Stmt::Store(place, value) => self.store(place, value),
             Stmt::Load(id, place) => self.load(*id, place),
             Stmt::Check(check) => self.check(check),
-            Stmt::Effect(effect) => self.effect(effect),
-            Stmt::Call(..) => {
-                self.call(statement);
+            Stmt::Effect(effect) => {
+                let call = self.effect(effect);
+                self.keep(effect.result, call, self.is_unsure(effect));
+            }
+            Stmt::Call(result, callee, arguments) => {
+                let call = self.call(*callee, arguments);
+                self.keep(*result, call, false);
                 if self.printer.faults(statement) && !self.is_wary || self.calls_watcher(statement)
                 {
                     let leave = self.leave();
@@ -121,7 +126,7 @@ impl Writer<'_, '_> {
     }
 
     /// Gives a variable a value, which is kept in memory on the way if it `is_pinned`.
-    fn assign_once(&mut self, id: VarId, value: String, is_pinned: bool) {
+    pub(super) fn assign_once(&mut self, id: VarId, value: String, is_pinned: bool) {
         if !is_pinned {
             return self.assign(id, value);
         }
@@ -133,7 +138,15 @@ impl Writer<'_, '_> {
         self.braced("", &copy);
     }
 
-    pub(super) fn effect(&mut self, effect: &Effect) {
+    fn keep(&mut self, result: Option<VarId>, call: String, is_pinned: bool) {
+        match result {
+            Some(id) => self.assign_once(id, call, is_pinned),
+            None => self.line(call + ";"),
+        }
+    }
+
+    /// The call of a built-in that has an effect.
+    pub(super) fn effect(&mut self, effect: &Effect) -> String {
         let arguments: Vec<String> = (effect.arguments.iter())
             .map(|argument| match argument {
                 Argument::Value(value) => self.expr(value),
@@ -150,11 +163,11 @@ impl Writer<'_, '_> {
                 }
             })
             .collect();
-        let call = format!("{}({})", effect.name, arguments.join(", "));
-        let Some(id) = effect.result else {
-            return self.line(call + ";");
-        };
-        // Its result may be undefined, or come from an image that the launch writes.
+        format!("{}({})", effect.name, arguments.join(", "))
+    }
+
+    /// Whether a result that decides may be undefined, or come from an image that the launch writes.
+    pub(super) fn is_unsure(&self, effect: &Effect) -> bool {
         let is_unsure = match effect.arguments.first() {
             Some(Argument::Value(Expr {
                 ty: Ty::Image(_, access),
@@ -162,24 +175,19 @@ impl Writer<'_, '_> {
             })) => *access != crate::Access::ReadOnly,
             _ => effect.party == crate::body::tree::Party::SubGroup,
         };
-        self.assign_once(id, call, is_unsure && self.decides(id));
+        is_unsure && effect.result.is_some_and(|id| self.decides(id))
     }
 
-    pub(super) fn call(&mut self, statement: &Stmt) {
-        let Stmt::Call(result, callee, arguments) = statement else {
-            return;
-        };
-        let mut call = format!("k_f{}(k_c", self.printer.body.position(*callee));
+    /// The call of a function of the source.
+    pub(super) fn call(&mut self, callee: FunctionId, arguments: &[Expr]) -> String {
+        let mut call = format!("k_f{}(k_c", self.printer.body.position(callee));
         for argument in arguments {
             call = format!("{call}, {}", self.expr(argument));
             if matches!(argument.ty, Ty::Image(..) | Ty::Sampler) {
                 call = format!("{call}, {}", self.format_of(argument));
             }
         }
-        match result {
-            Some(id) => self.assign(*id, call + ")"),
-            None => self.line(call + ");"),
-        }
+        call + ")"
     }
 
     fn choice(&mut self, test: &Expr, then: &[Stmt], otherwise: &[Stmt]) {
@@ -197,14 +205,10 @@ impl Writer<'_, '_> {
         let arms = [then, otherwise].map(|arm| self.nested(|writer| writer.statements(arm)));
         if arms.iter().any(|arm| !arm.is_empty()) {
             let test = self.condition(test);
-            self.if_else(&test, &arms);
-        }
-    }
-
-    pub(super) fn if_else(&mut self, test: &str, [then, otherwise]: &[String; 2]) {
-        self.braced(&format!("if ({test})"), then);
-        if !otherwise.is_empty() {
-            self.braced("else", otherwise);
+            self.braced(&format!("if ({test})"), &arms[0]);
+            if !arms[1].is_empty() {
+                self.braced("else", &arms[1]);
+            }
         }
     }
 
@@ -220,25 +224,20 @@ impl Writer<'_, '_> {
         text
     }
 
-    /// The head of a loop, after its pragma.
-    pub(super) fn loop_head(&mut self, each: &Loop, test: Option<&Expr>) -> String {
-        let head = test.map_or("for (;;)".into(), |test| {
-            format!("while ({})", self.condition(test))
-        });
-        if let Some(count) = each.unroll {
-            self.line(format!(
-                "#pragma unroll{}",
-                count.map_or(String::new(), |count| format!(" {count}"))
-            ));
+    /// Writes the pragma of a loop, if it has one.
+    pub(super) fn unroll(&mut self, each: &Loop) {
+        match each.unroll {
+            Some(Some(count)) => self.line(format!("#pragma unroll {count}")),
+            Some(None) => self.line("#pragma unroll"),
+            None => {}
         }
-        head
     }
 
     fn repetition(&mut self, each: &Loop) {
         let step = self.new_label();
         let targets = Targets {
             breaks_within: true,
-            step: Some((step, true)),
+            step: Some(step),
             ..self.targets
         };
         let mut head_test = each.test.as_ref();
@@ -255,7 +254,10 @@ impl Writer<'_, '_> {
                 writer.watch();
             }
         });
-        let head = self.loop_head(each, head_test);
+        let head = head_test.map_or("for (;;)".into(), |test| {
+            format!("while ({})", self.condition(test))
+        });
+        self.unroll(each);
         self.braced(&head, &inner);
     }
 
@@ -281,19 +283,23 @@ impl Writer<'_, '_> {
                 writer.case(None, &subject.ty);
             }
         });
+        self.switch_on(subject, &inner);
+    }
+
+    pub(super) fn switch_on(&mut self, subject: &Expr, cases: &str) {
         let head = format!(
             "switch (({}){})",
             self.value_type(&subject.ty),
             self.expr(subject)
         );
-        self.braced(&head, &inner);
+        self.braced(&head, cases);
     }
 
     fn jump(&mut self, jump: Jump) {
         match (jump, self.targets.step) {
             (Jump::Break, _) if self.targets.breaks_within => self.line("break;"),
             (Jump::Break, _) => self.exit(Exit::Break),
-            (Jump::Continue, Some((step, true))) => {
+            (Jump::Continue, Some(step)) => {
                 let statement = self.goto(step);
                 self.line(statement);
             }

@@ -93,7 +93,7 @@ impl Definitions {
 impl Printer<'_> {
     /// Defines what a work-item carries through all its calls.
     pub(super) fn define_context(&mut self) {
-        let mut text = String::from("typedef struct {\n    uint dead;\n");
+        let mut text = String::from("typedef struct {\n    uint dead, skips;\n");
         if self.has_record() {
             text += "    uint guard, tag, rounds;\n    ulong index, limit;\n    volatile global uint *record;\n";
         }

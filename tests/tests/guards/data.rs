@@ -133,13 +133,16 @@ fn a_divisor_from_a_buffer() {
 #[test]
 fn barriers_in_a_loop_whose_length_is_data() {
     let case = Case::new(source::build);
-    for (outcome, passes) in [(Valid, [3, 3]), (Faults, [3, 2])] {
+    let sums = |outcome, passes: [i32; 2]| {
         check!(case, outcome, groups(8, 8), |m| add_mirrored(
             &mut m.zeros(8),
             &m.cycle(8, &passes),
             Local::new(8)
-        ));
-    }
+        ))
+    };
+    // PoCL 7.1 gets the plain kernel wrong.
+    assert_eq!(sums(Defined, [3, 3]).get::<i32>(0), [28; 8]);
+    sums(Faults, [3, 2]);
 }
 
 #[test]

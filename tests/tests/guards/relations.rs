@@ -11,12 +11,15 @@ mod source {}
 #[test]
 fn an_interleaved_tree_needs_a_power_of_two() {
     let case = Case::new(source::build);
-    for (outcome, size) in [(Valid, 16), (Faults, 12)] {
+    let sum = |outcome, size| {
         check!(case, outcome, groups(size, size), |m| sum_pairs(
             &mut m.zeros(1),
             Local::new(size)
-        ));
-    }
+        ))
+    };
+    // PoCL gets 1 from the plain kernel.
+    assert_eq!(sum(Defined, 16).get::<i32>(0), [16]);
+    sum(Faults, 12);
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod outline;
 mod steady;
 
 use crate::body::kernel::Body;
-use crate::body::tree::{Expr, LabelId, Loop, Stmt};
+use crate::body::tree::{Effect, Expr, LabelId, Loop, Stmt};
 use crate::source::Span;
 use outline::Item;
 use steady::Steadiness;
@@ -65,6 +65,7 @@ pub(crate) struct Plan<'a> {
     /// faulted may still call it.
     pub is_steady: Vec<bool>,
     pub votes: bool,
+    sub_groups_sync: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -86,7 +87,13 @@ impl<'a> Plan<'a> {
             functions,
             votes: planner.votes,
             is_steady: steadiness.functions,
+            sub_groups_sync,
         }
+    }
+
+    /// Whether the whole group must make this call.
+    pub fn is_barrier(&self, effect: &Effect) -> bool {
+        outline::is_barrier(effect, self.sub_groups_sync)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Exit;
 use crate::body::kernel::Body;
-use crate::body::tree::{Jump, LabelId, Party, Stmt};
+use crate::body::tree::{Effect, Jump, LabelId, Party, Stmt};
 use crate::body::walk::walk;
 use crate::source::Span;
 
@@ -34,14 +34,16 @@ pub(super) struct Leaving {
     pub span: Span,
 }
 
+pub(super) fn is_barrier(effect: &Effect, sub_groups_sync: bool) -> bool {
+    effect.party == Party::Group || (sub_groups_sync && effect.party == Party::SubGroup)
+}
+
 /// For each function, its items if it has a barrier.
 pub(super) fn outline(body: &Body, sub_groups_sync: bool) -> Vec<Option<Vec<Item<'_>>>> {
     let mut outlines: Vec<Option<Vec<Item>>> = Vec::new();
     for function in &body.functions {
         let is_barrier = |statement: &Stmt| match statement {
-            Stmt::Effect(effect) => {
-                effect.party == Party::Group || (sub_groups_sync && effect.party == Party::SubGroup)
-            }
+            Stmt::Effect(effect) => is_barrier(effect, sub_groups_sync),
             Stmt::Call(_, callee, ..) => outlines[body.position(*callee)].is_some(),
             _ => false,
         };
