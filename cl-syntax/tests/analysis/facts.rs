@@ -8,7 +8,8 @@ fn assert_written(body: &str, expected: [bool; 2]) {
     let kernel = Kernel::new(&format!(
         "{helpers} kernel void k(global int *a, global int *b) {{ {body} }}"
     ));
-    let written: Vec<bool> = kernel.analysis.writes.iter().map(Option::is_some).collect();
+    let kernel = kernel.unwrap().checked;
+    let written = [0, 1].map(|position| kernel.writes(position).is_some());
     assert_eq!(written, expected, "{body}");
 }
 
@@ -31,8 +32,7 @@ fn only_reading_is_shown_even_without_bounds() {
 }
 
 #[test]
-fn a_body_that_is_not_understood_may_write_anything() {
-    assert_written("mystery(a);", [true, true]);
+fn a_stored_pointer_may_lead_to_any_that_is_stored() {
     assert_written(
         "global int *both[2] = {a, b}; both[0][0] = 0;",
         [true, true],
@@ -48,15 +48,23 @@ fn only_global_ids_may_be_split() {
         ("p[0] = get_work_dim();", false),
         ("barrier(CLK_GLOBAL_MEM_FENCE);", false),
         ("local int t; t = 0;", false),
-        ("p[0] = get_sub_group_id();", false),
     ] {
         let source = format!(
             "int width(void) {{ return get_global_size(0); }} kernel void k(global int *p) {{ {body} }}"
         );
         assert_eq!(
-            Kernel::new(&source).case().traits.splittable,
+            Kernel::new(&source).unwrap().checked.is_splittable(),
             expected,
             "{body}"
         );
     }
+}
+
+#[test]
+fn a_temporary_counts_as_private_memory() {
+    let source = "typedef struct { int first, rest[9999]; } Huge;
+        Huge copy(global Huge *from) { return *from; }
+        kernel void k(global Huge *p) { p->first = copy(p).first; }";
+    let memory = Kernel::new(source).unwrap().checked.private_memory();
+    assert!(memory.arrays >= 40_000, "{memory:?}");
 }

@@ -3,6 +3,7 @@
 mod facts;
 mod launch;
 mod limits;
+mod snapshots;
 
 use launch::check_file;
 
