@@ -202,7 +202,7 @@ impl Sampler {
 
 impl<'a> Arg<'a> {
     /// A sampler.
-    pub(crate) fn sampler(sampler: &'a Sampler) -> Self {
+    pub fn sampler(sampler: &'a Sampler) -> Self {
         Self(Value::Object(&sampler.object, Access::Read))
     }
 }

@@ -74,12 +74,12 @@ impl Pixels {
 
 impl<'a> Arg<'a> {
     /// A `read_only` image.
-    pub(crate) fn image_read(image: &'a impl Image) -> Self {
+    pub fn image_read(image: &'a impl Image) -> Self {
         Self(Value::Object(image.object(), Access::Read))
     }
 
     /// A `write_only` or `read_write` image. Whoever launches with it must hold it by `&mut`.
-    pub(crate) fn image_write(image: &'a impl Image) -> Self {
+    pub fn image_write(image: &'a impl Image) -> Self {
         Self(Value::Object(image.object(), Access::Write))
     }
 }
