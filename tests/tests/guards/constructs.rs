@@ -1,6 +1,7 @@
 //! Corners of C that real kernels use.
 
 use cl_runtime::{Local, kernels};
+use cl_tests::{is_oclgrind, require};
 
 use crate::harness::Outcome::{Defined, Faults, Valid};
 use crate::harness::{Case, groups};
@@ -75,4 +76,66 @@ fn many_small_constructs_at_once() {
         buffers.get::<u64>(0),
         [sum.wrapping_mul(18_000_000_000_000_000_001)]
     );
+}
+
+#[kernels(file = "tests/guards/kernels/language.cl")]
+mod language {}
+
+/// A test that a group of `$size` work-items leaves these four numbers.
+macro_rules! leaves {
+    ($($test:ident: $outcome:ident, $size:literal, $kernel:ident => $expected:expr;)*) => {$(
+        #[test]
+        fn $test() {
+            let case = Case::new(language::build);
+            let range = groups($size, $size);
+            let buffers = check!(case, $outcome, range, |m| $kernel(&mut m.zeros(4), &m.ramp(8)));
+            assert_eq!(buffers.get::<i32>(0), $expected);
+        }
+    )*};
+}
+
+leaves! {
+    overloads_are_resolved_as_by_clang: Valid, 1, overloads => [1, 2, 3, 4];
+    subscripts_and_halves_of_vectors: Valid, 1, lanes => [5, 9, 4, 3];
+    string_compound_and_large_literals: Valid, 1, literals => [5, 99, 33, 15];
+    hints_change_no_result: Valid, 1, hints => [0, 1, 4, 6];
+    a_goto_that_makes_a_loop: Valid, 1, backward_goto => [7, -1, 0, -3];
+    // PoCL gets the plain kernel wrong.
+    a_kernel_calls_a_kernel_with_local_variables: Defined, 4, call_a_kernel => [7, 6, 5, 4];
+    a_pointer_is_printed: Defined, 1, print_pointer => [1, 0, 0, 0];
+}
+
+#[test]
+fn asynchronous_copies() {
+    let case = Case::new(language::build);
+    let buffers = check!(case, Valid, groups(4, 4), |m| copies(
+        &mut m.zeros(4),
+        &m.ramp(7),
+        2
+    ));
+    assert_eq!(buffers.get::<i32>(0), [100, 102, 104, 106]);
+    check!(case, Faults, groups(4, 4), |m| copies(
+        &mut m.zeros(4),
+        &m.ramp(6),
+        2
+    ));
+}
+
+#[kernels]
+mod table {
+    const SOURCE: &str = r#"
+        constant char *constant NUMBERS[] = {"zero", "one", "two"};
+        kernel void spell(global int *out, global const int *at) { out[0] = NUMBERS[at[0]][at[1]]; }
+    "#;
+}
+
+#[test]
+fn a_constant_table_of_strings() {
+    require!(!is_oclgrind(), "a driver that takes pointers in constants");
+    let case = Case::new(table::build);
+    let buffers = check!(case, Valid, 1, |m| spell(&mut m.zeros(1), &m.of(&[1, 2])));
+    assert_eq!(buffers.get::<i32>(0), [i32::from(b'e')]);
+    for at in [[3, 0], [1, 4]] {
+        check!(case, Faults, 1, |m| spell(&mut m.zeros(1), &m.of(&at)));
+    }
 }

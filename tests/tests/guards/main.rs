@@ -6,6 +6,7 @@
 #[macro_use]
 mod harness;
 
+mod builtins;
 mod constructs;
 mod data;
 mod images;
