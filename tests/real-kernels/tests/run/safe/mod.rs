@@ -2,6 +2,18 @@
 //!
 //! Each test compares the result with a reference, and shows that the check is exact: with a
 //! buffer one element shorter, or the output image one pixel narrower, the launch is refused.
+//! `launch_unchecked` must leave the same bits as `launch`.
+
+/// Launches one of a kernel's [`Text`]s.
+macro_rules! launch {
+    ($text:expr, $launcher:expr, $queue:expr, $range:expr) => {
+        match ($text, $launcher) {
+            ($crate::safe::Text::Printed, launcher) => launcher.launch($queue, $range),
+            // SAFETY: the plain text runs only after the printed one has stayed within like arguments.
+            (_, launcher) => unsafe { launcher.launch_unchecked($queue, $range) },
+        }
+    };
+}
 
 #[cfg(darktable)]
 mod darktable;
@@ -12,6 +24,7 @@ mod ufo;
 
 use std::fmt::Debug;
 
+use cl_runtime::bytemuck::cast_slice;
 use cl_runtime::{ErrorKind, Pod, Queue, Result, Slice};
 use cl_tests::assert_refused;
 
@@ -22,6 +35,13 @@ const W: i32 = WIDTH as i32;
 const H: i32 = HEIGHT as i32;
 /// The picture's size, rounded up as host programs do for kernels that have a guard.
 const PADDED: [usize; 2] = [1008, 752];
+
+/// What the driver is given.
+#[derive(Clone, Copy)]
+enum Text {
+    Printed,
+    Plain,
+}
 
 /// Small whole numbers, whose sums and products are exact, with no short period.
 fn samples(count: usize, seed: usize) -> Vec<f32> {
@@ -37,22 +57,30 @@ fn picture<T>([width, height]: [usize; 2], pixel: impl Fn(usize, usize) -> T) ->
         .collect()
 }
 
-/// Checks that `launch` needs the last element of each buffer. Then runs it, and returns them.
+/// Checks that `launch` needs the last element of each buffer. Then runs it both ways, and returns them.
 #[track_caller]
 fn run_exactly<T: Pod, const N: usize>(
     queue: &Queue,
     data: [&[T]; N],
-    mut launch: impl FnMut([&mut Slice<T>; N]) -> Result<()>,
+    mut launch: impl FnMut(Text, [&mut Slice<T>; N]) -> Result<()>,
 ) -> Result<[Vec<T>; N]> {
     let mut buffers = data.map(|data| queue.upload(data).unwrap());
     for short in 0..N {
         let mut shorter = queue.upload(&data[short][1..])?;
         let mut slices = buffers.each_mut().map(|buffer| &mut **buffer);
         slices[short] = &mut shorter;
-        assert_too_small(launch(slices));
+        assert_too_small(launch(Text::Printed, slices));
     }
-    launch(buffers.each_mut().map(|buffer| &mut **buffer))?;
-    Ok(buffers.map(|buffer| queue.download(&buffer).unwrap()))
+    let mut run = |text| -> Result<_> {
+        let mut buffers = data.map(|data| queue.upload(data).unwrap());
+        launch(text, buffers.each_mut().map(|buffer| &mut **buffer))?;
+        Ok(buffers.map(|buffer| queue.download(&buffer).unwrap()))
+    };
+    let printed = run(Text::Printed)?;
+    for (printed, plain) in printed.iter().zip(run(Text::Plain)?) {
+        assert_same::<u8>(cast_slice(printed), cast_slice(&plain));
+    }
+    Ok(printed)
 }
 
 #[track_caller]

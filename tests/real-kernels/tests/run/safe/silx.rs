@@ -11,10 +11,13 @@ fn addition() -> Result<()> {
     let queue = queue();
     let program = addition::build(queue.context())?;
     let (a, b) = (samples(PIXELS, 1), samples(PIXELS, 2));
-    let [.., sum] = run_exactly(&queue, [&a, &b, &a], |[a, b, sum]| {
-        program
-            .addition(a, b, sum, W * H)
-            .launch(&queue, PIXELS.next_multiple_of(256))
+    let [.., sum] = run_exactly(&queue, [&a, &b, &a], |text, [a, b, sum]| {
+        launch!(
+            text,
+            program.addition(a, b, sum, W * H),
+            &queue,
+            PIXELS.next_multiple_of(256)
+        )
     })?;
     assert_same(&sum, &picture([PIXELS, 1], |i, _| a[i] + b[i]));
     Ok(())
@@ -28,7 +31,7 @@ fn cpy2d() -> Result<()> {
     let [crop, _] = run_exactly(
         &queue,
         [&vec![0.0; 640 * 480], &source],
-        |[crop, source]| {
+        |text, [crop, source]| {
             let launcher = program.cpy2d(
                 crop,
                 source,
@@ -38,7 +41,7 @@ fn cpy2d() -> Result<()> {
                 corner,
                 Int2::new(640, 480),
             );
-            launcher.launch(&queue, PADDED)
+            launch!(text, launcher, &queue, PADDED)
         },
     )?;
     let expected = picture([640, 480], |x, y| {
@@ -64,16 +67,22 @@ fn inplace_complex_mul_in_two_and_three_dimensions() -> Result<()> {
     }));
     let (data, row) = (real(data), real(row));
 
-    let [product, _] = run_exactly(&queue, [&data, &row], |[data, row]| {
-        program
-            .inplace_complex_mul_2Dby1D(data, row, W, H)
-            .launch(&queue, PADDED)
+    let [product, _] = run_exactly(&queue, [&data, &row], |text, [data, row]| {
+        launch!(
+            text,
+            program.inplace_complex_mul_2Dby1D(data, row, W, H),
+            &queue,
+            PADDED
+        )
     })?;
     assert_same(&product, &expected);
-    let [product, _] = run_exactly(&queue, [&data, &row], |[data, row]| {
-        program
-            .inplace_complex_mul_3Dby1D(data, row, W, 30, 25)
-            .launch(&queue, [1008, 32, 28])
+    let [product, _] = run_exactly(&queue, [&data, &row], |text, [data, row]| {
+        launch!(
+            text,
+            program.inplace_complex_mul_3Dby1D(data, row, W, 30, 25),
+            &queue,
+            [1008, 32, 28]
+        )
     })?;
     assert_same(&product, &expected);
     Ok(())
@@ -84,16 +93,22 @@ fn gradient_and_divergence() -> Result<()> {
     let queue = queue();
     let program = linalg::build(queue.context())?;
     let slice = samples(PIXELS, 6);
-    let mut gradient = queue.zeros(PIXELS)?;
-    run_exactly(&queue, [&slice], |[slice]| {
-        program
-            .kern_gradient2D(slice, &mut gradient, W, H)
-            .launch(&queue, PADDED)
+    let mut gradients = [queue.zeros(PIXELS)?, queue.zeros(PIXELS)?];
+    run_exactly(&queue, [&slice], |text, [slice]| {
+        launch!(
+            text,
+            program.kern_gradient2D(slice, &mut gradients[text as usize], W, H),
+            &queue,
+            PADDED
+        )
     })?;
-    let [laplacian] = run_exactly(&queue, [&slice], |[slice]| {
-        program
-            .kern_divergence2D(&mut gradient, slice, W, H)
-            .launch(&queue, PADDED)
+    let [laplacian] = run_exactly(&queue, [&slice], |text, [slice]| {
+        launch!(
+            text,
+            program.kern_divergence2D(&mut gradients[text as usize], slice, W, H),
+            &queue,
+            PADDED
+        )
     })?;
     let at = |x: usize, y: usize| slice[y.min(HEIGHT - 1) * WIDTH + x.min(WIDTH - 1)];
     let expected = picture([WIDTH, HEIGHT], |x, y| {

@@ -12,15 +12,15 @@ const SIZE: [usize; 2] = [WIDTH, HEIGHT];
 fn flip_both_ways() -> Result<()> {
     let queue = queue();
     let (program, input) = (flip::build(queue.context())?, samples(PIXELS, 1));
-    let [_, output] = run_exactly(&queue, [&input, &input], |[input, output]| {
-        program.flip_horizontal(input, output).launch(&queue, SIZE)
+    let [_, output] = run_exactly(&queue, [&input, &input], |text, [input, output]| {
+        launch!(text, program.flip_horizontal(input, output), &queue, SIZE)
     })?;
     assert_same(
         &output,
         &picture(SIZE, |x, y| input[y * WIDTH + WIDTH - 1 - x]),
     );
-    let [_, output] = run_exactly(&queue, [&input, &input], |[input, output]| {
-        program.flip_vertical(input, output).launch(&queue, SIZE)
+    let [_, output] = run_exactly(&queue, [&input, &input], |text, [input, output]| {
+        launch!(text, program.flip_vertical(input, output), &queue, SIZE)
     })?;
     assert_same(
         &output,
@@ -33,10 +33,8 @@ fn flip_both_ways() -> Result<()> {
 fn clip() -> Result<()> {
     let queue = queue();
     let (program, input) = (clip::build(queue.context())?, samples(PIXELS, 2));
-    let [_, output] = run_exactly(&queue, [&input, &input], |[input, output]| {
-        program
-            .clip(input, output, 50.0, 200.0)
-            .launch(&queue, SIZE)
+    let [_, output] = run_exactly(&queue, [&input, &input], |text, [input, output]| {
+        launch!(text, program.clip(input, output, 50.0, 200.0), &queue, SIZE)
     })?;
     assert_same(
         &output,
@@ -53,7 +51,9 @@ fn filter() -> Result<()> {
     let [_, output, _] = run_exactly(
         &queue,
         [&input, &input, &weights],
-        |[input, output, weights]| program.filter(input, output, weights).launch(&queue, SIZE),
+        |text, [input, output, weights]| {
+            launch!(text, program.filter(input, output, weights), &queue, SIZE)
+        },
     )?;
     assert_same(
         &output,
@@ -72,10 +72,13 @@ fn a_flag_decides_how_long_the_flat_field_must_be() -> Result<()> {
         let [output, ..] = run_exactly(
             &queue,
             [&data, &data, &dark, &flat],
-            |[output, data, dark, flat]| {
-                program
-                    .flat_correct(output, data, dark, flat, is_sinogram, 0, 1, 1.0, 1.0)
-                    .launch(&queue, SIZE)
+            |text, [output, data, dark, flat]| {
+                launch!(
+                    text,
+                    program.flat_correct(output, data, dark, flat, is_sinogram, 0, 1, 1.0, 1.0),
+                    &queue,
+                    SIZE
+                )
             },
         )?;
         assert_same(
@@ -91,8 +94,8 @@ fn complex_product_and_magnitude() -> Result<()> {
     let queue = queue();
     let program = complex::build(queue.context())?;
     let (a, b, half) = (samples(PIXELS, 7), samples(PIXELS, 8), [WIDTH / 2, HEIGHT]);
-    let [.., product] = run_exactly(&queue, [&a, &b, &a], |[a, b, product]| {
-        program.c_mul(a, b, product).launch(&queue, half)
+    let [.., product] = run_exactly(&queue, [&a, &b, &a], |text, [a, b, product]| {
+        launch!(text, program.c_mul(a, b, product), &queue, half)
     })?;
     let expected = picture([2, PIXELS / 2], |part, i| {
         let (re, im) = (2 * i, 2 * i + 1);
@@ -100,8 +103,8 @@ fn complex_product_and_magnitude() -> Result<()> {
     });
     assert_same(&product, &expected);
 
-    let [_, squares] = run_exactly(&queue, [&a, &a[..PIXELS / 2]], |[a, squares]| {
-        program.c_abs_squared(a, squares).launch(&queue, half)
+    let [_, squares] = run_exactly(&queue, [&a, &a[..PIXELS / 2]], |text, [a, squares]| {
+        launch!(text, program.c_abs_squared(a, squares), &queue, half)
     })?;
     assert_same(
         &squares,
@@ -127,10 +130,13 @@ fn binning() -> Result<()> {
         let [_, output] = run_exactly(
             &queue,
             [&input, &input[..expected.len()]],
-            |[input, output]| {
-                program
-                    .binning_2d(input, output, size as u32, W as u32, H as u32)
-                    .launch(&queue, binned)
+            |text, [input, output]| {
+                launch!(
+                    text,
+                    program.binning_2d(input, output, size as u32, W as u32, H as u32),
+                    &queue,
+                    binned
+                )
             },
         )?;
         assert_same(&output, &expected);
@@ -143,10 +149,13 @@ fn transpose_through_local_memory() -> Result<()> {
     let queue = queue();
     let (program, input) = (transpose::build(queue.context())?, samples(PIXELS, 10));
     let range = NdRange::new([1024, 768 / 4]).local([32, 8]);
-    let [_, output] = run_exactly(&queue, [&input, &input], |[input, output]| {
-        program
-            .transpose_shared(input, output, Local::new(32 * 33), W, H)
-            .launch(&queue, range)
+    let [_, output] = run_exactly(&queue, [&input, &input], |text, [input, output]| {
+        launch!(
+            text,
+            program.transpose_shared(input, output, Local::new(32 * 33), W, H),
+            &queue,
+            range
+        )
     })?;
     assert_same(
         &output,
@@ -177,10 +186,10 @@ fn backprojection_from_a_texture() -> Result<()> {
         &table(f32::sin),
         &table(f32::cos),
     ];
-    let [slice, ..] = run_exactly(&queue, data, |[slice, sin, cos]| {
+    let [slice, ..] = run_exactly(&queue, data, |text, [slice, sin, cos]| {
         let launcher =
             program.backproject_tex(&sinogram, slice, sin, cos, 0, 0, 0, angles as u32, 128.0);
-        launcher.launch(&queue, [size, size])
+        launch!(text, launcher, &queue, [size, size])
     })?;
     // Every ray through the centre meets the sinogram.
     let centre = slice[128 * size + 128];
