@@ -73,13 +73,13 @@ fn survey(samples: &[Sample], least: usize, bare: usize) {
 #[test]
 fn nearly_all_kernels_of_applications_have_a_safe_launch() {
     if let Some(samples) = cl_corpus::application_samples() {
-        survey(&samples, 468, 70);
+        survey(&samples, 468, 85);
     }
 }
 
 #[test]
 fn nearly_all_kernels_of_piglit_have_a_safe_launch() {
     if let Some(samples) = cl_corpus::samples("piglit") {
-        survey(&samples, 2000, 90);
+        survey(&samples, 2000, 98);
     }
 }
