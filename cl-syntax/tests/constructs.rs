@@ -102,3 +102,16 @@ fn the_arithmetic_of_vendors_has_its_own_types() {
         "{text}"
     );
 }
+
+#[test]
+fn an_aligned_3_vector_of_halves_needs_no_room_for_a_fourth() {
+    let body = |length| {
+        format!(
+            "short a[{length}]; vstorea_half3(vloada_half3(1, (private half *)a), 1, (private half *)a);"
+        )
+    };
+    assert!(!is_refused(&body(7)));
+    assert!(is_refused(&body(6)));
+    let text = printed(&format!("kernel void k(void) {{ {} }}", body(7)));
+    assert!(!text.contains("a_half3"), "{text}");
+}

@@ -37,10 +37,11 @@ pub(super) fn packing(name: &str) -> Option<Packing<'_>> {
     let exists = (half.is_some() || lanes > 1) && (mode.is_empty() || stored.and(half).is_some());
     exists.then_some(Packing {
         stores: stored.is_some(),
-        // The aligned form of a scalar is the plain one, and not every driver has it.
+        // The aligned form of a scalar is the plain one, and not every driver has it. That of a
+        // 3-vector may touch a fourth lane, which a buffer need not hold.
         suffix: suffix
             .strip_prefix('a')
-            .filter(|_| lanes == 1)
+            .filter(|_| matches!(lanes, 1 | 3))
             .unwrap_or(suffix),
         lanes,
         is_half: half.is_some(),
@@ -124,8 +125,7 @@ impl Typer<'_> {
         pointer.ty = self.pointer_to(pointee);
         let index = self.cast(index.expr, Ty::scalar(self.address_sized(false)))?;
         let mut located = self.dereference(pointer, Some(index), span)?;
-        // A driver may load all four lanes of an aligned 3-vector.
-        (located.place.size, located.place.is_volatile) = (stride, false);
+        (located.place.size, located.place.is_volatile) = (size, false);
         if let Root::Pointer(target) = &mut located.place.root {
             (target.stride, target.align) = (stride, align);
             target.packing = Some((element, packing.suffix.into()));
