@@ -18,11 +18,13 @@ use run::{Pace, Run};
 /// The most work-items that are tried because an argument points to them.
 const GUESSES: usize = 12;
 
+type Suspicion<'a> = &'a dyn Fn(&dyn Launch) -> bool;
+
 pub(super) struct Search<'a> {
     pub kernel: &'a Checked,
     pub launch: &'a dyn Launch,
     /// Whether the proof leaves room for a failure in a part of the launch. `None` if it has none.
-    pub may_fail: Option<&'a dyn Fn(&dyn Launch) -> bool>,
+    pub may_fail: Option<Suspicion<'a>>,
     /// What `may_fail` reads, and how many steps it takes.
     pub inputs: Vec<Input>,
     pub cost: usize,

@@ -205,7 +205,7 @@ impl Typer<'_> {
     }
 
     /// `to_global` and its kin, or for the generic space, `get_fence`.
-    pub(super) fn to_space(
+    pub(super) fn in_space(
         &mut self,
         space: AddressSpace,
         [pointer]: [Typed; 1],

@@ -185,7 +185,7 @@ impl Typer<'_> {
                 let [value, _] = exactly(values, span)?;
                 self.cast(value.expr, Ty::LONG)
             }
-            Family::Rebase(space) => return self.to_space(space, exactly(values, span)?, span),
+            Family::Rebase(space) => return self.in_space(space, exactly(values, span)?, span),
             Family::Image => self.image(name, values, span),
             _ => mismatch(span),
         }

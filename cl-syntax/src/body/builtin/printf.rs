@@ -40,9 +40,10 @@ fn conversion(text: &str) -> Option<(Conversion<'_>, &str)> {
     let digits = |rest: &mut &'_ str, most: u32| {
         let (digits, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
         *rest = after;
-        (!digits.is_empty())
-            .then(|| digits.parse().unwrap_or(most).min(most).to_string())
-            .unwrap_or_default()
+        match digits.is_empty() {
+            true => String::new(),
+            false => digits.parse().unwrap_or(most).min(most).to_string(),
+        }
     };
     style += &digits(&mut rest, WIDEST);
     if let Some(after) = rest.strip_prefix('.') {
