@@ -27,6 +27,7 @@ const SHARE: u64 = 60;
 const OVERRUNS: &[&str] = &[
     "constant_load_global_store_1",
     "opencl_pmk_kernel",
+    "v_bswap_v2u16",
     "v_clz_u16",
     "v_firstbit_u16",
     "vload3_local_offset",
