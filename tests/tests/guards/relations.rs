@@ -2,7 +2,7 @@
 
 use cl_runtime::{Local, kernels};
 
-use crate::harness::Outcome::{Faults, Valid};
+use crate::harness::Outcome::{Defined, Faults, Valid};
 use crate::harness::{Case, groups};
 
 #[kernels(file = "tests/guards/kernels/relations.cl")]
