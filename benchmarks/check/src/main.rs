@@ -7,27 +7,17 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use cl_runtime::__private::{Arg, Standalone};
-use cl_runtime::{BuildOptions, Context, NdRange, Program, Queue, Result};
-use cl_syntax::{Disk, Input, Options};
+use cl_runtime::{BuildOptions, Context, NdRange, Queue, Result};
 
 const ROUNDS: usize = 2000;
 const CALLS: u32 = 200;
 
 fn main() -> Result<()> {
-    let inputs = [Input::text("kernels.cl", include_str!("kernels.cl"))];
-    let parse = |options: &Options| cl_syntax::parse(&inputs, options, &Disk);
-    let options = Options::default();
-    let analysis = cl_syntax::analyze(&mut parse(&options), &options, &parse);
-
     let context = Context::new()?;
     let queue = Queue::new(&context)?;
-    let program = Program::from_source(&context, &analysis.embedded.text, &BuildOptions::new())?;
-    let kernel = |index: usize, name| {
-        let table = analysis.kernels[index].table.clone().leak();
-        // SAFETY: the table is this kernel's, in the text that was built.
-        unsafe { Standalone::new(&program, name, table) }
-    };
-    let (saxpy, product) = (kernel(0, "saxpy")?, kernel(1, "product")?);
+    let source = include_str!("kernels.cl");
+    let kernels = Standalone::all(&context, source, "CL1.2", &BuildOptions::new())?;
+    let (saxpy, product) = (&kernels[0].1, &kernels[1].1);
     let buffer = || queue.zeros::<f32>(1 << 22);
     let (out, a, b) = (buffer()?, buffer()?, buffer()?);
     let (out, a, b) = (Arg::write(&out), Arg::read(&a), Arg::read(&b));
@@ -51,7 +41,7 @@ fn main() -> Result<()> {
 }
 
 /// Times a full and an empty range in turns, and prints the best round of each.
-fn report(name: &str, ranges: [NdRange; 2], check: impl Fn(NdRange) -> Result<()>) -> Result<()> {
+fn report(name: &str, ranges: [NdRange; 2], check: impl Fn(NdRange) -> Result<bool>) -> Result<()> {
     let mut best = [u128::MAX; 2];
     for _ in 0..ROUNDS {
         for (range, best) in ranges.into_iter().zip(&mut best) {

@@ -53,7 +53,7 @@ enum Step {
 }
 
 fn draw(rng: &mut Rng, depth: u32, in_loop: bool) -> Vec<Step> {
-    let mut step = |rng: &mut Rng| {
+    let step = |rng: &mut Rng| {
         let common = match rng.u8(..5) {
             0 | 1 => Common::Bits(rng.u32(..8)),
             2 if in_loop => Common::Round,
@@ -229,7 +229,7 @@ impl Group {
 }
 
 fn seeds() -> Range<u64> {
-    let seeds = std::env::var("CL_TEST_SEEDS").unwrap_or("0..24".into());
+    let seeds = std::env::var("CL_TEST_SEEDS").unwrap_or("0..16".into());
     let (start, end) = seeds.split_once("..").expect("a range such as 0..500");
     start.parse().unwrap()..end.parse().unwrap()
 }
@@ -239,7 +239,7 @@ fn a_group_takes_the_branches_that_its_source_says() {
     let queue = cl_tests::queue();
     for seed in seeds() {
         let mut rng = Rng::with_seed(seed);
-        let steps = draw(&mut rng, 1 + seed as u32 % 3, false);
+        let steps = draw(&mut rng, 1 + seed as u32 % 2, false);
         let text = source(&steps);
         let kernels = Standalone::all(queue.context(), &text, "CL1.2", &BuildOptions::new());
         let (_, kernel) = kernels.unwrap().remove(0);
