@@ -29,7 +29,7 @@ pub(super) struct Writer<'w, 'a> {
     pub depth: usize,
     pub targets: Targets,
     /// For each label of ours, whether some jump leads to it.
-    labels: Vec<bool>,
+    pub labels: Vec<bool>,
     /// Whether a work-item that has faulted runs what is being written. No proof covers that.
     pub is_wary: bool,
     /// The labels that a whole group jumps to.

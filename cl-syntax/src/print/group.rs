@@ -12,6 +12,8 @@ use crate::source::Span;
 /// How many choices one vote tells apart.
 const CHOICES: usize = 7;
 
+const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);";
+
 /// What `k_jump` holds for a work-item that takes `exit`.
 pub(super) fn jump_code(exit: Exit) -> u32 {
     match exit {
@@ -61,6 +63,19 @@ impl Writer<'_, '_> {
             _ => {}
         });
         self.nodes(nodes);
+        if self.labels[EXIT] && !self.printer.target.is_gpu {
+            self.line(BARRIER);
+        }
+    }
+
+    /// The statement by which the whole group leaves the function. Where such ways out meet without
+    /// a barrier at the end of each, PoCL runs what precedes them with the wrong local ids.
+    fn group_exit(&mut self) -> String {
+        let leave = self.goto(EXIT);
+        match self.printer.target.is_gpu {
+            true => leave,
+            false => format!("{{ {BARRIER} {leave} }}"),
+        }
     }
 
     fn nodes(&mut self, nodes: &[Node]) {
@@ -101,7 +116,7 @@ impl Writer<'_, '_> {
             && !self.printer.target.is_gpu
             && !matches!(nodes.last(), Some(Node::Together(Stmt::Effect(_))))
         {
-            self.line("barrier(CLK_LOCAL_MEM_FENCE);");
+            self.line(BARRIER);
         }
         self.nodes(jumps);
     }
@@ -166,7 +181,7 @@ impl Writer<'_, '_> {
             } else {
                 format!("k_choice / {unit} % {CHOICES}")
             };
-            let leave = self.goto(EXIT);
+            let leave = self.group_exit();
             self.line(format!("if (k_vote(k_c, {choice}, {number})) {leave}"));
             unit *= CHOICES;
         }
@@ -177,7 +192,7 @@ impl Writer<'_, '_> {
         match exit {
             Exit::Break => "break;".into(),
             Exit::Continue => self.goto(self.targets.step.map_or(EXIT, |step| step.0)),
-            Exit::Return => self.goto(EXIT),
+            Exit::Return => self.group_exit(),
             Exit::Goto(label) => format!("goto k_g{};", label.0),
         }
     }
@@ -214,7 +229,7 @@ impl Writer<'_, '_> {
                 if self.printer.has_ballots
                     && self.printer.plan.functions[self.printer.body.position(*callee)].is_some()
                 {
-                    let leave = self.goto(EXIT);
+                    let leave = self.group_exit();
                     self.line(format!("if (k_c->left) {leave}"));
                 }
                 return;
