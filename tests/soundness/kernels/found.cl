@@ -22,3 +22,11 @@ typedef struct { int n; short c[2]; } Pair;
 kernel void a_struct_argument_counts_once(ARGS, Pair s) { s.n += 1; PROBE(s.n); }
 
 kernel void a_vote_is_optimised(ARGS, global uchar *in) { if (in[0] & 1) BARRIER; PROBE(ID); }
+
+kernel void the_last_part_runs_once(ARGS, global uint *sink, ushort b) {
+    ushort size = get_global_size(0);
+    uint turns = 0;
+    again: if (size < a && ++turns < 4) goto again;
+    if (size * b != b) BARRIER;
+    atomic_inc(&sink[get_local_id(0)]);
+}

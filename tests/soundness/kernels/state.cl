@@ -178,3 +178,9 @@ kernel void barrier_after_a_fall_through(ARGS) { int x = 0; switch (ID) { case 0
 kernel void counter_after_a_break(ARGS) { int i = n; for (; i >= 3; i -= 3) if (ID == 0) break; PROBE(i); }
 
 kernel void counter_after_its_last_step(ARGS) { int i = 0; while (i < (int)n) i += 3; PROBE(i); }
+
+int divide(int a, int b) { return a / b; }
+kernel void nothing_runs_after_a_fault_in_a_call(ARGS, global uchar *in) { int b = in[0]; divide(5, b); PROBE(b ? 0 : 99); }
+
+int pick(int i) { int t[2] = {1, 2}; return t[i]; }
+kernel void a_check_in_a_call_bounds_the_index(ARGS, global uchar *in) { int i = in[0]; pick(i); PROBE(i); }

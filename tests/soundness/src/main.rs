@@ -24,12 +24,13 @@ use trial::Trial;
 
 const USAGE: &str = "\
 usage: soundness run FIRST END [FOLDER]  judge the kernels of these seeds, and record them there
+       soundness barriers FIRST END [..] the same for those of them with many barriers
        soundness file FILE [FOLDER]      the same for each paragraph of a file, after its first
        soundness replay FOLDER           repeat what was recorded, on any driver
        soundness show SEED               print a seed's kernel
        soundness shrink SEED             print a smaller kernel that fails in the same way
 
-For `run`, `file` and `shrink`, OCL_ICD_VENDORS must select Oclgrind.";
+Except for `replay` and `show`, OCL_ICD_VENDORS must select Oclgrind.";
 
 /// How many kernels one process tries. Oclgrind leaks.
 const BATCH: usize = 50;
@@ -100,6 +101,10 @@ fn jobs(command: &[&str]) -> Option<Vec<Job>> {
         ["run", first, end] | ["run", first, end, _] => (first.parse().ok()?..end.parse().ok()?)
             .map(random)
             .collect(),
+        ["barriers", first, end] | ["barriers", first, end, _] => {
+            let seeds = first.parse().ok()?..end.parse().ok()?;
+            seeds.filter(|&seed| generate::is_convergent(seed)).map(random).collect()
+        }
         ["file", path] | ["file", path, _] => {
             let text = fs::read_to_string(path).unwrap();
             let (shared, kernels) = text.split_once("\n\n")?;
@@ -137,7 +142,7 @@ fn child(command: &[&str], done: usize, mut log: Log) {
         println!("{}{}", campaign::KERNEL, job.name);
         let result = match command {
             ["replay", _] => replay::replay(&device, &job.source),
-            ["run", _, _, folder] | ["file", _, folder] => {
+            ["run" | "barriers", _, _, folder] | ["file", _, folder] => {
                 judge(&device, &mut log, job, Some(folder))
             }
             ["shrink", _] => judge(&device, &mut log, job, None)
@@ -154,7 +159,7 @@ fn child(command: &[&str], done: usize, mut log: Log) {
 impl Job {
     /// Whether Oclgrind's own optimiser gets the printed kernel.
     fn optimizes(&self) -> bool {
-        self.seed % 5 == 4
+        self.seed % 4 == 0
     }
 }
 

@@ -119,7 +119,8 @@ impl Generator {
 
     pub(super) fn work_item(&mut self) -> String {
         // A barrier needs conditions that are the same for all work-items, or nearly so.
-        let query = match self.maybe(Feature::Barriers, 60) || self.chance(15) {
+        let share = if self.is_convergent { 90 } else { 60 };
+        let query = match self.maybe(Feature::Barriers, share) || self.chance(15) {
             true => self.pick(&[
                 "group_id",
                 "local_size",

@@ -123,6 +123,7 @@ struct Function {
 struct Generator {
     rng: Rng,
     features: Vec<bool>,
+    is_convergent: bool,
     function: Function,
     /// The declarations that precede the kernel.
     preamble: String,
@@ -135,14 +136,23 @@ struct Generator {
     budget: usize,
 }
 
+/// Whether the kernel of `seed` has many barriers, under branches that its groups mostly agree on.
+pub fn is_convergent(seed: u64) -> bool {
+    seed % 5 == 3
+}
+
 /// The source of the kernel `k` for `seed`.
 pub fn kernel(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
-    let features = Feature::SHARES.map(|share| rng.u8(..100) < share).to_vec();
+    let mut features = Feature::SHARES.map(|share| rng.u8(..100) < share).to_vec();
+    let is_convergent = is_convergent(seed);
+    features[Feature::Barriers as usize] |= is_convergent;
+    features[Feature::Loads as usize] |= is_convergent;
     Generator {
         budget: rng.usize(1..7),
         rng,
         features,
+        is_convergent,
         function: Function::default(),
         preamble: String::new(),
         parameters: Vec::new(),

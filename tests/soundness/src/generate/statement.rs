@@ -8,6 +8,9 @@ use super::{Feature, Generator, Kind};
 impl Generator {
     pub(super) fn statements(&mut self, count: Range<usize>) {
         for _ in 0..self.rng.usize(count) {
+            if self.is_convergent && self.chance(30) {
+                self.barrier();
+            }
             while !self.try_statement() {}
         }
     }
