@@ -80,6 +80,7 @@ impl Writer<'_, '_> {
 
     fn nodes(&mut self, nodes: &[Node]) {
         for node in nodes {
+            let start = self.text.len();
             match node {
                 Node::Leaf {
                     statements,
@@ -95,6 +96,9 @@ impl Writer<'_, '_> {
                 Node::Loop { each, test, parts } => self.group_loop(each, *test, parts),
                 Node::Switch { subject, arms } => self.group_switch(*subject, arms),
             }
+            if matches!(node, Node::If { .. } | Node::Switch { .. }) {
+                self.rejoin(std::slice::from_ref(node), start);
+            }
         }
     }
 
@@ -107,18 +111,22 @@ impl Writer<'_, '_> {
         let (nodes, jumps) = nodes.split_at(nodes.len() - jumps.count());
         let start = self.text.len();
         self.nodes(nodes);
-        let mut has_barrier = false;
+        if !matches!(nodes.last(), Some(Node::Together(Stmt::Effect(_)))) {
+            self.rejoin(nodes, start);
+        }
+        self.nodes(jumps);
+    }
+
+    /// On a CPU, writes a barrier after `nodes`, whose text is at `start`, if they hold one. PoCL
+    /// gets code wrong that one path reaches through a barrier and another without.
+    fn rejoin(&mut self, nodes: &[Node], start: usize) {
+        let mut has_barrier = self.text[start..].contains("k_vote");
         walk(nodes, &mut |node| {
             has_barrier |= matches!(node, Node::Together(Stmt::Effect(_) | Stmt::Call(..)))
         });
-        has_barrier |= self.text[start..].contains("k_vote");
-        if has_barrier
-            && !self.printer.target.is_gpu
-            && !matches!(nodes.last(), Some(Node::Together(Stmt::Effect(_))))
-        {
+        if has_barrier && !self.printer.target.is_gpu && !self.text.trim_end().ends_with(BARRIER) {
             self.line(BARRIER);
         }
-        self.nodes(jumps);
     }
 
     /// Writes what only the work-items run that have neither faulted nor jumped.
@@ -335,20 +343,36 @@ impl Writer<'_, '_> {
                 writer.braced(&head, &cases);
             });
         }
+        // PoCL fails on a barrier in a `switch`, so each arm is an `if` on where the group enters.
+        // That number is volatile, or else the optimiser could make a `switch` of them again.
+        let entry = format!("k_entry{}", self.new_label());
+        let volatile = if self.printer.target.is_gpu {
+            ""
+        } else {
+            "volatile "
+        };
         let inner = self.nested(|writer| {
-            for (choice, (value, nodes)) in (1..).zip(arms) {
-                match subject.is_voted {
-                    true => writer.line(format!("case {choice}:;")),
-                    false => writer.case(*value, ty),
-                }
-                writer.arm(nodes);
+            writer.line(format!("{volatile}uint {entry} = {};", arms.len() + 1));
+            if subject.is_voted {
+                writer.line(format!("if (k_choice) {entry} = k_choice;"));
+            } else {
+                let cases = writer.nested(|writer| {
+                    for (choice, (value, _)) in (1..).zip(arms) {
+                        writer.case(*value, ty);
+                        writer.line(format!("{entry} = {choice}; break;"));
+                    }
+                });
+                let head = writer.warily(head);
+                writer.braced(&head, &cases);
+            }
+            for (choice, (_, nodes)) in (1..).zip(arms).filter(|(_, arm)| !arm.1.is_empty()) {
+                let start = writer.text.len();
+                let arm = writer.nested(|writer| writer.arm(nodes));
+                writer.braced(&format!("if ({entry} <= {choice})"), &arm);
+                writer.rejoin(nodes, start);
             }
         });
-        let head = if subject.is_voted {
-            "switch (k_choice)".into()
-        } else {
-            self.warily(head)
-        };
-        self.braced(&head, &inner);
+        self.braced("do", &inner);
+        self.line("while (0);");
     }
 }
