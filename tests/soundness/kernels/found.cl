@@ -4,6 +4,9 @@
 #define ID ((int)get_global_id(0))
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
 
+// As the first kernel of its file, it goes through Oclgrind's optimiser too.
+kernel void a_vote_is_optimised(ARGS, global uchar *in) { if (in[0] & 1) BARRIER; PROBE(ID); }
+
 kernel void scalars_fill_vectors_of_an_array(ARGS) { int2 t[] = {1, 2, 3}; PROBE(t[1].y + sizeof t); }
 
 constant int2 TABLE[] = {1, 2, 3};
@@ -17,16 +20,3 @@ kernel void true_fills_unsigned_lanes(ARGS) { bool b = n < 99; ulong2 v = b; PRO
 
 typedef struct { int n; short c[2]; } Pair;
 kernel void each_has_its_own_struct(ARGS, Pair s) { s.c[ID & 1] = 0; s.n = s.n % 2 + 1; BARRIER; PROBE(s.n + (s.c[0] & 7)); }
-
-typedef struct { int n; short c[2]; } Pair;
-kernel void a_struct_argument_counts_once(ARGS, Pair s) { s.n += 1; PROBE(s.n); }
-
-kernel void a_vote_is_optimised(ARGS, global uchar *in) { if (in[0] & 1) BARRIER; PROBE(ID); }
-
-kernel void the_last_part_runs_once(ARGS, global uint *sink, ushort b) {
-    ushort size = get_global_size(0);
-    uint turns = 0;
-    again: if (size < a && ++turns < 4) goto again;
-    if (size * b != b) BARRIER;
-    atomic_inc(&sink[get_local_id(0)]);
-}

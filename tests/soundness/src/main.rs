@@ -103,7 +103,10 @@ fn jobs(command: &[&str]) -> Option<Vec<Job>> {
             .collect(),
         ["barriers", first, end] | ["barriers", first, end, _] => {
             let seeds = first.parse().ok()?..end.parse().ok()?;
-            seeds.filter(|&seed| generate::is_convergent(seed)).map(random).collect()
+            seeds
+                .filter(|&seed| generate::is_convergent(seed))
+                .map(random)
+                .collect()
         }
         ["file", path] | ["file", path, _] => {
             let text = fs::read_to_string(path).unwrap();

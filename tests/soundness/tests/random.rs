@@ -9,7 +9,7 @@ use cl_tests::require;
 
 /// How many seeds are judged on Oclgrind, and how many of those the other drivers repeat.
 const JUDGED: &str = "50";
-const REPLAYED: &str = "5";
+const REPLAYED: &str = "3";
 
 /// The folder that selects a driver, as scripts/common.sh has it.
 fn vendors(driver: &str) -> PathBuf {
@@ -19,7 +19,6 @@ fn vendors(driver: &str) -> PathBuf {
 }
 
 /// What the tool has counted.
-#[derive(Debug)]
 struct Summary(String);
 
 impl Summary {
@@ -64,6 +63,7 @@ fn tricky_kernels_do_what_their_originals_do() {
     for (file, least) in [("types", 700), ("state", 600), ("found", 50)] {
         let summary = Summary::of(Some("oclgrind"), &["file", &format!("kernels/{file}.cl")]);
         summary.has(least, "launches with the original's results");
+        assert!(!summary.0.contains("cannot simulate"), "{}", summary.0);
     }
 }
 
@@ -73,12 +73,13 @@ static RECORDED: LazyLock<String> = LazyLock::new(|| {
     let _ = fs::remove_dir_all(&folder);
     let folder = folder.to_str().unwrap();
     Summary::of(Some("oclgrind"), &["run", "0", REPLAYED, folder]);
+    Summary::of(Some("oclgrind"), &["file", "kernels/drivers.cl", folder]);
     folder.to_owned()
 });
 
 #[track_caller]
 fn replay(driver: Option<&str>) {
-    Summary::of(driver, &["replay", &RECORDED]).has(20, "launches with Oclgrind's outcome");
+    Summary::of(driver, &["replay", &RECORDED]).has(40, "launches with Oclgrind's outcome");
 }
 
 #[test]

@@ -203,8 +203,13 @@ impl Generator {
     pub(super) fn assignment(&mut self, depth: usize) -> String {
         let (target, step) = (self.assignable(), self.pick(&["++", "--"]));
         // Oclgrind gets `--` on a `bool` wrong.
-        let is_bool = |(name, kind): &(String, Kind)| *name == target && *kind == Kind::Variable("bool");
-        let step = if self.function.scope.iter().any(is_bool) { "++" } else { step };
+        let is_bool =
+            |(name, kind): &(String, Kind)| *name == target && *kind == Kind::Variable("bool");
+        let step = if self.function.scope.iter().any(is_bool) {
+            "++"
+        } else {
+            step
+        };
         let operator = match self.rng.u8(..12) {
             0 | 1 => return format!("{target}{step}"),
             2 => return format!("{step}{target}"),

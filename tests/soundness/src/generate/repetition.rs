@@ -132,7 +132,10 @@ impl Generator {
             ),
             7 => (
                 self.comparison(),
-                format!("{i}{}", self.pick(&["++", if ty == "bool" { "++" } else { "--" }])),
+                format!(
+                    "{i}{}",
+                    self.pick(&["++", if ty == "bool" { "++" } else { "--" }])
+                ),
             ),
             8 => (self.comparison(), format!("{i} = {}", self.expression(2))),
             _ => (self.comparison(), self.assignment(1)),

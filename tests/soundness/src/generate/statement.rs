@@ -72,7 +72,11 @@ impl Generator {
     pub(super) fn variable(&mut self, ty: &'static str, value: &str) -> String {
         let (name, qualifier) = (
             self.name("v"),
-            if self.chance(4) && ty != "bool" { "volatile " } else { "" },
+            if self.chance(4) && ty != "bool" {
+                "volatile "
+            } else {
+                ""
+            },
         );
         self.line(format!("{qualifier}{ty} {name} = {value};"));
         self.declare(
