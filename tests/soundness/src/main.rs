@@ -111,7 +111,11 @@ fn jobs(command: &[&str]) -> Option<Vec<Job>> {
         ["file", path] | ["file", path, _] => {
             let text = fs::read_to_string(path).unwrap();
             let (shared, kernels) = text.split_once("\n\n")?;
-            let job = |(seed, kernel): (u64, &str)| {
+            let job = |(place, kernel): (u64, &str)| {
+                let chosen = kernel
+                    .lines()
+                    .find_map(|line| line.strip_prefix("// Seed "));
+                let seed = chosen.map_or(Some(place), |seed| seed.parse().ok())?;
                 let (name, _) = kernel.split_once("kernel void ")?.1.split_once('(')?;
                 let (name, source) = (name.into(), format!("{shared}\n{kernel}\n"));
                 Some(Job { name, seed, source })
