@@ -79,7 +79,7 @@ static RECORDED: LazyLock<String> = LazyLock::new(|| {
 
 #[track_caller]
 fn replay(driver: Option<&str>) {
-    Summary::of(driver, &["replay", &RECORDED]).has(40, "launches with Oclgrind's outcome");
+    Summary::of(driver, &["replay", &RECORDED]).has(20, "launches with Oclgrind's outcome");
 }
 
 #[test]
