@@ -166,7 +166,7 @@ fn child(command: &[&str], done: usize, mut log: Log) {
 impl Job {
     /// Whether Oclgrind's own optimiser gets the printed kernel.
     fn optimizes(&self) -> bool {
-        self.seed % 4 == 0
+        self.seed.is_multiple_of(4)
     }
 }
 
