@@ -1,8 +1,8 @@
 //! Typed OpenCL: launchers generated from kernel source, and launches that stay in bounds.
 //!
 //! [`#[kernels]`](kernels) reads unmodified OpenCL C at compile time, and generates a launcher for
-//! each kernel and a Rust type for each struct. A wrong argument is a compile error, and a buffer
-//! that is too short is an [`Error`]. Compiling needs no OpenCL: the driver is loaded at run time.
+//! each kernel and a Rust type for each struct. A wrong argument is a compile error, and an index
+//! outside a buffer is an [`Error`]. Compiling needs no OpenCL: the driver is loaded at run time.
 //!
 //! ```
 //! use cl_runtime::{Context, ErrorKind, Queue, kernels};
@@ -45,6 +45,7 @@
 //! | OpenCL C's types | [`Float4`] and the other vectors, [`f16`](struct@f16), [`Bool`] |
 //! | Images | [`Image2d`] and the other kinds, [`Pixels`], [`ImageFormat`], [`Sampler`] |
 //! | Waiting, and not waiting | [`Event`], [`Transfer`], [`PinnedBuffer`] |
+//! | A kernel that left its buffers | [`Error::fault`], [`Fault`], [`Slice::clear_fault`] |
 //! | Other memory | [`Mapped`], [`Svm`], [`Pipe`] |
 //! | Measuring | [`Profiler`], [`Tuner`] |
 //! | Source that is known only at run time | [`Program`], [`Kernel`] |

@@ -1,6 +1,11 @@
 //! What must hold for any input to the front end.
 
-use cl_syntax::{Define, Input, Memory, Options, Origin, Std, Unit};
+use std::sync::Arc;
+
+use cl_syntax::{
+    Define, Guards, Input, Interval, LaunchInput, Memory, Module, Options, Origin, Printed, Prover,
+    Std, Target, Unit, Verdict, WorkItem,
+};
 
 /// Reads `bytes` as `main.cl`, `a.h` and `b.h`, which are parted by the byte 1.
 ///
@@ -50,6 +55,65 @@ pub fn check(bytes: &[u8]) {
             is_limit || spellings(&again).get(1..) == Some(&spellings(&unit)),
             "{source}\n{:?}",
             again.errors
+        );
+    }
+}
+
+/// Types, analyses and prints the kernels of `source`, and judges a launch whose values are `size`.
+///
+/// Nothing may panic, and each printed text must be a program with one kernel.
+pub fn check_bodies(source: &str, size: u8) {
+    let options = Options {
+        std: Std::Cl20,
+        ..Options::default()
+    };
+    let parse =
+        |text: &str| cl_syntax::parse(&[Input::text("k.cl", text)], &options, &Memory::default());
+    let unit = parse(source);
+    if !unit.errors.is_empty() {
+        return;
+    }
+    let launch = |input| {
+        Some(match input {
+            LaunchInput::WorkItem(WorkItem::GlobalId | WorkItem::LocalId, _) => Interval::new(0, 3),
+            LaunchInput::WorkItem(WorkItem::GlobalSize | WorkItem::LocalSize, _) => {
+                Interval::point(4)
+            }
+            LaunchInput::WorkItem(WorkItem::Groups | WorkItem::Dimensions, _) => Interval::point(1),
+            LaunchInput::WorkItem(..) => Interval::point(0),
+            _ => Interval::point(size.into()),
+        })
+    };
+    let mut module = Module::new(unit);
+    let target = Target {
+        is_gpu: size & 1 == 1,
+        loads_late: size & 2 == 2,
+        state: module.state().ok().map(Arc::new),
+        ..Target::default()
+    };
+    for kernel in module.map_kernels(|_, kernel| kernel).into_iter().flatten() {
+        if kernel.has_state() && target.state.is_none() {
+            continue;
+        }
+        let kernel = Arc::new(kernel);
+        let prover = Prover::new(kernel.clone());
+        let guards = match prover.judge(launch) {
+            Verdict::Usual => prover.usual().clone(),
+            Verdict::Guarded(guards) => guards,
+            Verdict::Refused(violation) => {
+                assert!(violation.foreseen().contains("k.cl"));
+                Guards::all()
+            }
+        };
+        let text = Printed::new(kernel, &target, &guards).text;
+        let again = parse(&text);
+        let is_limit = again
+            .errors
+            .iter()
+            .any(|error| error.message.contains("limit"));
+        assert!(
+            is_limit || (again.errors.is_empty() && again.kernels.len() == 1),
+            "{source}\n{text}"
         );
     }
 }

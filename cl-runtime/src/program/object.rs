@@ -72,7 +72,7 @@ impl ProgramObject {
         // PoCL 7 declares the image functions only under this macro, which OpenCL C 1.x lacks.
         let hides_images = |device: &Device| {
             let major = device.driver_version().split('.').next();
-            device.platform().name() == "Portable Computing Language"
+            device.platform().pocl_release().is_some()
                 && major.and_then(|major| major.parse::<u32>().ok()) > Some(3)
                 && device.has_images()
         };

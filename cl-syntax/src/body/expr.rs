@@ -90,6 +90,7 @@ impl Typer<'_> {
                 self.binary(op, a, b, span)
             }
             ExprKind::Conditional(test, yes, no) => self.conditional(test, [yes, no], span),
+            ExprKind::OrElse(first, second) => self.or_else(first, second, span),
             ExprKind::Comma(a, b) => self.discard(a).and_then(|()| self.value(b)),
             ExprKind::Call(callee, ref arguments) => self.call(callee, &arguments.clone(), span),
             ExprKind::Cast(ty, operand) => {
@@ -227,6 +228,24 @@ impl Typer<'_> {
         }
         let test = self.truth(test)?;
         let yes = self.aside(|typer| typer.value(yes))?;
+        self.either(test, yes, no, span)
+    }
+
+    fn or_else(&mut self, first: ExprId, second: ExprId, span: Span) -> Result<Typed> {
+        let mut first = self.value(first)?;
+        first.expr = self.out.save(first.expr);
+        let test = self.truth(first.expr.clone())?;
+        self.either(test, (Vec::new(), first), second, span)
+    }
+
+    /// `yes`, after its statements, if `test` holds, or else `no`.
+    fn either(
+        &mut self,
+        test: Expr,
+        yes: (Vec<Stmt>, Typed),
+        no: ExprId,
+        span: Span,
+    ) -> Result<Typed> {
         let no = self.aside(|typer| typer.value(no))?;
         let ty = self.arms_type(&yes.1, &no.1, span)?;
         let mut convert = |(mut statements, value): (Vec<Stmt>, Typed)| -> Result<_> {

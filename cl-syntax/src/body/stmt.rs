@@ -17,6 +17,9 @@ use crate::model::unit::{Attribute, Unit};
 use crate::source::Span;
 use crate::source::diagnostic::Result;
 
+/// The most values in a `case a ... b`, each of which becomes a label.
+const CASE_RANGE: i128 = 256;
+
 /// Levels of statements, where each `else if` is one.
 const DEPTH: usize = 1000;
 
@@ -99,10 +102,13 @@ impl Typer<'_> {
             kw::RETURN => self.step(|typer| typer.return_statement(span)),
             kw::ASM | kw::ASM_ | kw::ASM__ => refuse(span, "inline assembly cannot be checked"),
             kw::CASE | kw::DEFAULT => {
-                let (value, label) = (self.case_label()?, self.control.new_label());
+                let (values, label) = (self.case_label()?, self.control.new_label());
                 let body = vec![Stmt::Jump(Jump::Goto(label), span)];
                 if let Some((_, inner_cases)) = &mut self.control.switch {
-                    inner_cases.push(Arm { value, body });
+                    inner_cases.extend(values.into_iter().map(|value| Arm {
+                        value,
+                        body: body.clone(),
+                    }));
                 }
                 self.labelled(label)
             }
@@ -355,32 +361,40 @@ impl Typer<'_> {
         self.parser.expect(Punct::Semi).map(drop)
     }
 
-    /// (case value | default):
-    fn case_label(&mut self) -> Result<Option<i128>> {
+    /// (case value ("..." value)? | default):
+    fn case_label(&mut self) -> Result<Vec<Option<i128>>> {
         let token = self.parser.bump();
         let Some((ty, _)) = self.control.switch.clone() else {
             return refuse(token.place(), "this is not in a `switch`");
         };
-        let mut value = None;
+        let mut values = vec![None];
         if token.is_word(kw::CASE) {
-            let id = self.parser.conditional()?;
-            let label = match self.unit().evaluate(id) {
-                Ok(label) => {
-                    super::convert::literal(label.number, crate::Scalar::Long, token.place())
-                }
-                Err(_) => self.value(id)?.expr,
+            let first = self.case_value(&ty)?;
+            let last = match self.parser.eat(Punct::Ellipsis) {
+                true => self.case_value(&ty)?,
+                false => first,
             };
-            let wrapped = label
-                .as_int()
-                .zip(ty.integer())
-                .map(|(label, ty)| ty.wrap(label));
-            if wrapped.is_none() {
-                return refuse(self.unit()[id].span, "expected a constant integer");
+            if !(0..CASE_RANGE).contains(&(last - first)) {
+                let message = format!("a range of cases must have 1 to {CASE_RANGE} values");
+                return refuse(token.place(), message);
             }
-            value = wrapped;
+            values = (first..=last).map(Some).collect();
         }
         self.parser.expect(Punct::Colon)?;
-        Ok(value)
+        Ok(values)
+    }
+
+    fn case_value(&mut self, ty: &Ty) -> Result<i128> {
+        let id = self.parser.conditional()?;
+        let span = self.unit()[id].span;
+        let label = match self.unit().evaluate(id) {
+            Ok(label) => super::convert::literal(label.number, crate::Scalar::Long, span),
+            Err(_) => self.value(id)?.expr,
+        };
+        match label.as_int().zip(ty.integer()) {
+            Some((label, ty)) => Ok(ty.wrap(label)),
+            None => refuse(span, "expected a constant integer"),
+        }
     }
 
     /// switch (subject) { (case-label | item)* }
@@ -396,8 +410,11 @@ impl Typer<'_> {
         let (has_braces, mut arms) = (self.parser.eat(Punct::LBrace), Vec::<Arm>::new());
         while !(has_braces && self.parser.eat(Punct::RBrace)) {
             if matches!(self.parser.peek().text, kw::CASE | kw::DEFAULT) {
-                let (value, body) = (self.case_label()?, Vec::new());
-                arms.push(Arm { value, body });
+                let values = self.case_label()?.into_iter();
+                arms.extend(values.map(|value| Arm {
+                    value,
+                    body: Vec::new(),
+                }));
                 continue;
             }
             for statement in self.aside(Self::item)?.0 {

@@ -43,6 +43,8 @@ pub enum ExprKind {
     Assign(Option<BinaryOp>, ExprId, ExprId),
     /// `a ? b : c`
     Conditional(ExprId, ExprId, ExprId),
+    /// `a ?: b`
+    OrElse(ExprId, ExprId),
     /// `a, b`
     Comma(ExprId, ExprId),
     /// `f(a, b)`
@@ -83,7 +85,7 @@ impl ExprKind {
         match *self {
             Int(..) | Float(..) | String(_) | Name(..) | OfType(..) | Statements(_) => {}
             Unary(_, a) | Member(a, _) | Cast(_, a) | Compound(_, a) | OfExpr(_, a) => visit(a),
-            Binary(_, a, b) | Assign(_, a, b) | Comma(a, b) | Index(a, b) => {
+            Binary(_, a, b) | Assign(_, a, b) | OrElse(a, b) | Comma(a, b) | Index(a, b) => {
                 visit(a);
                 visit(b);
             }

@@ -49,12 +49,16 @@ impl Parser<'_> {
         self.node(ExprKind::Assign(op, target, value), start)
     }
 
-    /// conditional = binary ("?" expression ":" conditional)?
+    /// conditional = binary ("?" expression? ":" conditional)?
     pub(crate) fn conditional(&mut self) -> Result<ExprId> {
         let start = self.pos;
         let condition = self.binary(0)?;
         if !self.eat(Punct::Question) {
             return Ok(condition);
+        }
+        if self.eat(Punct::Colon) {
+            let no = self.nested(Self::conditional)?;
+            return self.node(ExprKind::OrElse(condition, no), start);
         }
         let yes = self.nested(Self::expression)?;
         self.expect(Punct::Colon)?;

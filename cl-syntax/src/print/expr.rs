@@ -76,7 +76,7 @@ impl Writer<'_, '_> {
             Kind::Float(value) => return float(*value, scalar),
             Kind::Zero => return self.zero(&expr.ty),
             Kind::Named(name) => return format!("((int){name})"),
-            Kind::Read(place) => return self.read(place, false),
+            Kind::Read(place) => return self.read(place, self.is_loaded_late(place)),
             Kind::Address(root) => return self.address(root),
             Kind::Property(of, property) => return self.property(of, *property),
             Kind::Aggregate(_) => {

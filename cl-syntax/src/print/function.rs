@@ -45,7 +45,7 @@ pub(super) const EXIT: usize = 0;
 
 impl<'w, 'a> Writer<'w, 'a> {
     pub fn new(printer: &'w mut Printer<'a>, position: usize) -> Writer<'w, 'a> {
-        let has_barriers = printer.plan.functions.last().is_some_and(Option::is_some);
+        let has_barriers = printer.plan.has_barriers();
         Writer {
             function: &printer.body.functions[position],
             is_wary: printer.plan.is_steady[position] && has_barriers && printer.is_mortal(),

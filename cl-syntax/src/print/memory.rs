@@ -321,7 +321,8 @@ impl Writer<'_, '_> {
                 (pointee.align, is_private)
             }
             _ if !is_volatile => return self.named_place(place),
-            Root::Variable(id) => (self.function[*id].align, true),
+            Root::Variable(id) if self.is_in_memory(*id) => (self.function[*id].align, true),
+            Root::Variable(id) => (self.function[*id].ty.align(), true),
             Root::Global(global) => (global.variable.align, true),
         };
         may_alias |= self.printer.body.habits.puns;

@@ -107,19 +107,30 @@ impl Writer<'_, '_> {
             .has(self.printer.body, self.position, id)
     }
 
+    /// Whether this launch can write a place that work-items share.
+    fn can_change(&self, place: &Place) -> bool {
+        let (printer, pointers) = (&*self.printer, &self.printer.kernel.pointers);
+        let objects = pointers.of_place(printer.body, self.position, place);
+        let is_written = |number| pointers.writes.contains_key(number);
+        printer.target.has_aliases || objects.iter().any(is_written)
+    }
+
+    /// Whether the driver may load a place again after a barrier, when it holds something else.
+    pub(super) fn is_loaded_late(&self, place: &Place) -> bool {
+        let can_change = || match place.root {
+            _ if self.is_shared(place) => self.can_change(place),
+            Root::Variable(id) => self.is_in_memory(id) || self.function[id].ty.is_aggregate(),
+            Root::Pointer(_) => true,
+            Root::Global(_) => false,
+        };
+        self.printer.target.loads_late && self.printer.plan.has_barriers() && can_change()
+    }
+
     /// A load that decides, from memory that this launch can write, is made so that the compiler
     /// cannot repeat it.
     fn load(&mut self, id: VarId, place: &Place) {
-        let (printer, pointers) = (&*self.printer, &self.printer.kernel.pointers);
-        let can_change = || {
-            let objects = pointers.of_place(printer.body, self.position, place);
-            printer.target.has_aliases
-                || objects
-                    .iter()
-                    .any(|number| pointers.writes.contains_key(number))
-        };
-        let is_pinned =
-            self.is_shared(place) && (place.is_volatile || (self.decides(id) && can_change()));
+        let may_race = || place.is_volatile || (self.decides(id) && self.can_change(place));
+        let is_pinned = (self.is_shared(place) && may_race()) || self.is_loaded_late(place);
         let is_call = matches!(&place.root, Root::Pointer(pointee) if pointee.packing.is_some());
         let value = self.read(place, is_pinned);
         self.assign_once(id, value, is_pinned && is_call);

@@ -40,3 +40,7 @@ kernel void all_go_on_after_a_skipped_barrier(ARGS, local int *t, global int *p,
     sink[ITEM] += (uint)((ulong)y % 4294967291 * 333849627u);
     sink[ITEM] += (uint)((ulong)x % 4294967291 * 3908724119u);
 }
+
+// Seed 1
+typedef struct { int n; uchar b; short c[2]; } Record;
+kernel void each_has_its_own_struct(ARGS, Record s) { s.c[1]++; BARRIER; sink[ITEM] = s.c[1] + s.c[n & 1]; }

@@ -7,6 +7,7 @@ mod costs;
 mod devices;
 mod extensions;
 mod gl;
+mod guards;
 mod harness;
 mod programs;
 mod semaphores;

@@ -139,3 +139,23 @@ fn a_constant_table_of_strings() {
         check!(case, Faults, 1, |m| spell(&mut m.zeros(1), &m.of(&at)));
     }
 }
+
+#[kernels]
+mod gnu {
+    const SOURCE: &str = r#"
+        kernel void classify(global int *x) {
+            global int *own = x + get_global_id(0);
+            switch ((*own)-- ?: 9) {
+                case 1 ... 3: *own += 10; break;
+                case 9: *own += 20;
+            }
+        }
+    "#;
+}
+
+#[test]
+fn a_choice_without_a_middle_and_a_range_of_cases() {
+    let case = Case::new(gnu::build);
+    let buffers = check!(case, Valid, 5, |m| classify(&mut m.of(&[0, 1, 2, 3, 4])));
+    assert_eq!(buffers.get::<i32>(0), [19, 10, 11, 12, 3]);
+}

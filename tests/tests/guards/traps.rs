@@ -191,6 +191,18 @@ fn the_least_integer_over_minus_one_wraps() {
     assert_eq!(buffers.get::<i64>(1), [i64::MIN, 0]);
 }
 
+/// PoCL 7.1 gives 50 for each from the plain kernel.
+#[test]
+fn a_value_outlives_the_place_that_it_came_from() {
+    let case = Case::new(source::build);
+    let buffers = check!(case, Defined, groups(4, 4), |m| keep_values(
+        &mut m.of(&[1; 4]),
+        &mut m.zeros(16),
+        1
+    ));
+    assert_eq!(buffers.get::<i32>(1), [1, 2, 3, 0].repeat(4));
+}
+
 /// A compiler that loaded the index again after its test would write past the buffer.
 #[test]
 fn an_index_that_other_work_items_change() {

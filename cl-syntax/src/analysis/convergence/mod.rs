@@ -91,6 +91,10 @@ impl<'a> Plan<'a> {
         }
     }
 
+    pub fn has_barriers(&self) -> bool {
+        self.functions.last().is_some_and(Option::is_some)
+    }
+
     /// Whether the whole group must make this call.
     pub fn is_barrier(&self, effect: &Effect) -> bool {
         outline::is_barrier(effect, self.sub_groups_sync)

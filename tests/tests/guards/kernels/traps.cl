@@ -120,3 +120,17 @@ kernel void rotate_group(global int *out, global const int *next, local int *roo
         barrier(CLK_LOCAL_MEM_FENCE);
     out[lane] = room[(lane + next[0]) % get_local_size(0)];
 }
+
+kernel void keep_values(global int *cells, global int *seen, uint one) {
+    size_t lane = get_local_id(0);
+    local int tile[4];
+    int own[4] = {0};
+    tile[lane] = 2;
+    own[one & 3] = 3;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int first = cells[lane], second = tile[lane ^ 1], third = own[1];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    cells[lane] = tile[lane] = own[one * one & 3] = 50;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    vstore4((int4)(first, second, third, own[one & 2]), lane, seen);
+}
