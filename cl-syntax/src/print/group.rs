@@ -172,10 +172,16 @@ impl Writer<'_, '_> {
         self.line(format!("if (k_skip == {}) k_skip = 0;", at.0));
     }
 
+    /// Writes a loop. On a CPU its test stands between two barriers, or else the optimiser gives it
+    /// several exits, on which PoCL aborts.
     fn repeat(&mut self, inner: &str, test: &str) {
+        let barrier = match self.printer.target.is_gpu {
+            true => "",
+            false => " barrier(CLK_LOCAL_MEM_FENCE);",
+        };
         self.line("do {");
         self.text += inner;
-        self.line(format!("}} while ({test});"));
+        self.line(format!("{barrier} }} while ({test});{barrier}").trim_start());
     }
 
     /// Writes what only the work-items run that have neither faulted nor jumped.

@@ -42,7 +42,7 @@ fn a_group_must_fit_the_tile_that_was_built() -> Result<()> {
     assert_refused(
         refused,
         ErrorKind::OutOfBounds,
-        &["in groups of [8, 8], TILE = 4"],
+        &["in an array of 4 elements", "in groups of [8, 8]"],
     );
 
     let larger = m::build_with(

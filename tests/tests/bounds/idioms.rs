@@ -185,12 +185,14 @@ fn indices_bounded_by_type_and_remainder() -> Result<()> {
             .count(
                 &mut queue.zeros(a)?,
                 &mut queue.zeros(b)?,
-                &queue.upload(&vec![255; c])?,
+                &queue.upload(&[255, 6].repeat(5)[..c])?,
                 7,
             )
-            .launch(&queue, 9)
+            .launch(&queue, 9)?;
+        // The data decides, so a short table is a fault.
+        queue.finish()
     });
-    queue.finish()
+    Ok(())
 }
 
 #[test]

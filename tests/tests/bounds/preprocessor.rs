@@ -1,7 +1,7 @@
 //! Bodies that the driver may read otherwise than the macro did.
 
-use cl_runtime::{Buffer, BuildOptions, ErrorKind, Result, kernels};
-use cl_tests::{assert_refused, queue};
+use cl_runtime::{Buffer, BuildOptions, Result, kernels};
+use cl_tests::queue;
 
 use crate::assert_exact;
 
@@ -41,18 +41,11 @@ mod m {
 }
 
 #[test]
-fn a_wrong_assumption_takes_launch_from_that_kernel_alone() -> Result<()> {
+fn the_driver_says_which_names_are_defined() -> Result<()> {
     let queue = queue();
     let program = m::build(queue.context())?;
     let mut p = queue.zeros(4)?;
-    let refused = program.surprised(&mut p).launch(&queue, 1);
-    assert_refused(
-        refused,
-        ErrorKind::Unsupported,
-        &["`surprised`", "__clang__", "launch_unchecked"],
-    );
-    // SAFETY: either arm writes within four elements.
-    unsafe { program.surprised(&mut p).launch_unchecked(&queue, 1) }?;
+    program.surprised(&mut p).launch(&queue, 1)?;
     assert_eq!(queue.download(&p)?, [0, 0, 0, 1]);
     assert_exact([6], |[n]| {
         program.standard(&mut queue.zeros(n)?).launch(&queue, 1)

@@ -1,6 +1,4 @@
 //! Launches that would write past a correct guard, or crash, although no index looks wrong.
-//!
-//! The traps that take `launch` away at compile time are in `cl-syntax/tests/analysis`.
 
 use cl_runtime::{DeviceType, ErrorKind, Local, NdRange, Result, kernels};
 use cl_tests::{assert_refused, queue, require};
@@ -57,7 +55,7 @@ fn a_barrier_that_only_some_work_items_reach() -> Result<()> {
 }
 
 #[test]
-fn signed_overflow_that_feeds_a_condition() -> Result<()> {
+fn a_condition_on_a_sum_that_wraps() -> Result<()> {
     let queue = queue();
     let (program, mut p) = (m::build(queue.context())?, queue.zeros(4)?);
     program
@@ -67,7 +65,7 @@ fn signed_overflow_that_feeds_a_condition() -> Result<()> {
     assert_refused(
         refused,
         ErrorKind::OutOfBounds,
-        &["compute 2147483648", "overflows `int`"],
+        &["`p[7]`", "base = 2147483641"],
     );
     queue.finish()
 }
@@ -118,16 +116,15 @@ fn a_misaligned_pointer_cast() -> Result<()> {
 fn private_arrays_that_overflow_a_stack() -> Result<()> {
     let queue = queue();
     let (program, mut p) = (m::build(queue.context())?, queue.zeros(4097)?);
-    let group = program
-        .hoard(&mut p)
-        .limits(queue.device())?
-        .max_group_size
-        .min(4096);
     let is_cpu = queue.device().device_type() == DeviceType::Cpu;
-    require!(is_cpu && group > 128, "large groups on a CPU", Ok(()));
-    let refused = program
-        .hoard(&mut p)
-        .launch(&queue, NdRange::new(group).local(group));
+    require!(
+        is_cpu && queue.device().max_group_size() >= 256,
+        "large groups on a CPU",
+        Ok(())
+    );
+    let launcher = program.hoard(&mut p);
+    assert_eq!(launcher.limits(queue.device())?.max_group_size, 128);
+    let refused = launcher.launch(&queue, NdRange::new(256).local(256));
     assert_refused(refused, ErrorKind::TooLarge, &["8192 bytes", "at most 128"]);
     // Without a group size, the runtime picks one that is small enough.
     program.hoard(&mut p).launch(&queue, 256)?;

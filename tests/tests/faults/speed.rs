@@ -203,15 +203,16 @@ fn a_cached_binary_that_the_driver_rejects_is_built_again() {
             ["clCreateProgramWithSource", "clCreateProgramWithBinary"]
                 .map(|name| arguments_of(&calls, name).len())
         };
-        assert_eq!(sources_and_binaries(), [1, 0]);
-        assert_eq!(sources_and_binaries(), [0, 1]);
+        // One program is the source, and one the printed kernel.
+        assert_eq!(sources_and_binaries(), [2, 0]);
+        assert_eq!(sources_and_binaries(), [0, 2]);
         // SAFETY: a driver may reject any binary.
         unsafe {
             driver.on("clCreateProgramWithBinary", |call| {
                 Some(call.fail(sys::CL_INVALID_BINARY))
             })
         };
-        assert_eq!(sources_and_binaries(), [1, 1]);
+        assert_eq!(sources_and_binaries(), [2, 2]);
         fs::remove_dir_all(folder).unwrap();
     });
 }

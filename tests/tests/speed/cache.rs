@@ -72,7 +72,8 @@ fn build_with(context: &Context, value: u32, options: BuildOptions) -> answer::P
     .unwrap();
     let queue = Queue::new(context).unwrap();
     let mut out = queue.zeros(1).unwrap();
-    program.get(&mut out, 100).launch(&queue, 1).unwrap();
+    // SAFETY: the kernel writes one element. `launch` would run another program than this one.
+    unsafe { program.get(&mut out, 100).launch_unchecked(&queue, 1) }.unwrap();
     assert_eq!(queue.download(&out).unwrap(), [value + 100]);
     program
 }
@@ -111,6 +112,22 @@ fn a_cached_program_answers_like_a_fresh_one() {
     assert_eq!(stored.len(), 1);
     assert_eq!(describe(), fresh);
     assert_eq!(entries(&scratch.0), stored);
+}
+
+#[test]
+fn a_printed_kernel_has_an_entry_of_its_own() {
+    require_cache!();
+    let scratch = Scratch::new();
+    let launch = || {
+        let queue = Queue::new(&scratch.context()).unwrap();
+        let (program, mut out) = (build(queue.context()), queue.zeros(1).unwrap());
+        program.get(&mut out, 1).launch(&queue, 1).unwrap();
+        assert_eq!(queue.download(&out).unwrap(), [8]);
+        entries(&scratch.0)
+    };
+    let stored = launch();
+    assert_eq!(stored.len(), 2);
+    assert_eq!(launch(), stored);
 }
 
 #[test]

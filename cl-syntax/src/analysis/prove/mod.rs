@@ -66,6 +66,16 @@ struct Memory {
     guards: HashMap<Vec<Option<Interval>>, Guards>,
     /// How many searches found nothing, by the sites that were not proved.
     fruitless: HashMap<Vec<Site>, u32>,
+    /// Room for a key, so that a launch which is remembered allocates nothing.
+    key: Vec<Option<Interval>>,
+}
+
+impl Memory {
+    fn recall(&mut self, inputs: impl Iterator<Item = Option<Interval>>) -> Option<Guards> {
+        self.key.clear();
+        self.key.extend(inputs);
+        self.guards.get(&self.key).cloned()
+    }
 }
 
 impl Prover {
@@ -127,9 +137,9 @@ impl Prover {
             true => Verdict::Usual,
             false => Verdict::Guarded(guards),
         };
-        let key: Vec<_> = self.first.table.inputs().map(launch).collect();
-        if let Some(guards) = self.memory().guards.get(&key) {
-            return verdict(guards.clone());
+        let inputs = || self.first.table.inputs().map(launch);
+        if let Some(guards) = self.memory().recall(inputs()) {
+            return verdict(guards);
         }
         let Some(failures) = self.first.table.failures(launch) else {
             return Verdict::Guarded(Guards::all());
@@ -153,7 +163,7 @@ impl Prover {
         if memory.guards.len() == REMEMBERED {
             memory.guards.clear();
         }
-        memory.guards.insert(key, guards.clone());
+        memory.guards.insert(inputs().collect(), guards.clone());
         verdict(guards)
     }
 
