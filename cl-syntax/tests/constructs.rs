@@ -82,7 +82,8 @@ fn hints_to_the_optimiser_do_not_reach_the_driver() {
     let text = printed(
         "kernel void k(global int *p) { if (__builtin_expect(p[0], 0)) __builtin_unreachable(); }",
     );
-    assert!(!text.contains("__builtin"), "{text}");
+    let (_, kernel) = text.split_once("k_entry").unwrap();
+    assert!(!kernel.contains("__builtin"), "{text}");
 }
 
 /// Clang warns of an integer there.

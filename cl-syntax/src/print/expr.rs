@@ -98,7 +98,7 @@ impl Writer<'_, '_> {
             Kind::WorkItem(WorkItem::Dimensions, _) => "get_work_dim()".into(),
             Kind::WorkItem(query, axis) => format!("(({ty}){}({axis}))", query.name()),
             Kind::Convert(from, _) if from.ty.is_float() && !scalar.is_float() => {
-                format!("convert_{ty}_sat({a})")
+                self.truncate(&from.ty, scalar, a)
             }
             Kind::Convert(..) if lanes > 1 => format!("convert_{ty}({a})"),
             Kind::Convert(..) => format!("(({ty}){a})"),
@@ -245,6 +245,28 @@ impl Writer<'_, '_> {
             }
             _ => format!("({a} {symbol} {b})"),
         }
+    }
+
+    /// A float as an integer, saturated. That is one instruction on a GPU, but many on a CPU.
+    fn truncate(&mut self, from: &Ty, to: Scalar, value: &str) -> String {
+        let (float, lanes) = from.number().unwrap_or((Scalar::Float, 1));
+        let ty = number(to, lanes);
+        if self.printer.target.is_gpu || lanes > 1 || float == Scalar::Half {
+            return format!("convert_{ty}_sat({value})");
+        }
+        let (float, bits) = (float.name(), 8 * to.size() - u64::from(to.is_signed()));
+        let fits = match to.is_signed() {
+            true => format!("(x > -0x1p{bits}f) & (x < 0x1p{bits}f)"),
+            false => format!("(x > -1.0f) & (x < 0x1p{bits}f)"),
+        };
+        let name = format!("k_{ty}_from_{float}");
+        let definition = format!(
+            "static {ty} {name}({float} x) {{ if (k_rarely(!({fits}))) return convert_{ty}_sat(x); return ({ty})x; }}\n"
+        );
+        format!(
+            "{}({value})",
+            self.printer.definitions.add(name, |_| definition)
+        )
     }
 
     /// A quotient or a remainder. Unless it is proved defined, 0 and -1 are kept from the operator.

@@ -312,7 +312,7 @@ impl Writer<'_, '_> {
         };
         let (number, leave) = (self.report(check.span, kind), self.leave());
         self.line(format!(
-            "if ({fails}) {{ k_fail(k_c, {number}, {evidence}); {leave} }}"
+            "if (k_rarely({fails})) {{ k_fail(k_c, {number}, {evidence}); {leave} }}"
         ));
     }
 }

@@ -24,6 +24,15 @@ const EXTENSIONS: [&str; 12] = [
     "cl_khr_subgroups",
 ];
 
+/// Keeps what follows a failed test out of the way of the rest.
+const RARELY: &str = "\
+#ifdef __clang__
+#define k_rarely(test) __builtin_expect((test) != 0, 0)
+#else
+#define k_rarely(test) (test)
+#endif
+";
+
 /// `k_starts` counts the offsets at which `size` bytes lie within `room`. `k_is_far` tells whether
 /// a count of steps, taken as signed, is too large to multiply.
 const BOUNDS: &str = "\
@@ -86,7 +95,7 @@ impl Definitions {
     pub fn finish(&self) -> String {
         let enable =
             |name| format!("#ifdef {name}\n#pragma OPENCL EXTENSION {name} : enable\n#endif\n");
-        EXTENSIONS.map(enable).concat() + &self.text
+        EXTENSIONS.map(enable).concat() + RARELY + &self.text
     }
 }
 

@@ -7,7 +7,7 @@ use crate::launch::Kernel;
 fn dump(source: &str) -> String {
     let kernel = Kernel::new(source).unwrap();
     let printed = kernel.print(kernel.prover.usual()).text;
-    // The pragmas are the same in every kernel.
+    // What comes before is the same in every kernel.
     let (_, printed) = printed.rsplit_once("#endif\n").unwrap();
     format!(
         "{source}\n-- proof\n{}\n-- printed\n{printed}",

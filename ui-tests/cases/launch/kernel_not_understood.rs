@@ -2,7 +2,7 @@ use cl_runtime::{Buffer, Queue, kernels};
 
 #[kernels]
 mod m {
-    const SOURCE: &str = "kernel void walk(global int *next) { next[next[0]] = 1; }";
+    const SOURCE: &str = "kernel void walk(global int *next) { *(global int *)(long)next[0] = 1; }";
 }
 
 fn run(program: &m::Program, queue: &Queue, next: &mut Buffer<i32>) {

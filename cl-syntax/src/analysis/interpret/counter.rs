@@ -210,6 +210,15 @@ impl Machine<'_> {
             *wraps = inner(next) != next;
             return Rule::Doubles(factor);
         }
+        // `1 - x` and `x ^ 1` go back to the first value in every other round.
+        let is_flip = |a, b| a == counter.symbol && self.terms.as_constant(b).is_some();
+        let toggles = form.parts == [(counter.symbol, -1)]
+            || matches!(self.terms[next].node, Node::Apply(Operator::Xor, a, b) if is_flip(a, b) || is_flip(b, a));
+        if toggles {
+            let mut values = Map::from_iter([(counter.symbol, counter.first)]);
+            let second = self.terms.substitute(next, counter.symbol, &mut values);
+            return second.map_or(Rule::Unknown, Rule::Jumps);
+        }
         match self.terms[next].node {
             Node::Apply(Operator::Shr, a, _) if a == counter.symbol => return Rule::Shrinks,
             Node::Apply(Operator::Div, a, b) => {
