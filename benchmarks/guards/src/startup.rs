@@ -7,7 +7,7 @@ use std::time::Instant;
 use std::{env, fs};
 
 use anyhow::{Context as _, Result, ensure};
-use cl_runtime::{Context, Device, Queue, kernels};
+use cl_runtime::{Context, Queue, kernels};
 
 use crate::measure::{Mode, median};
 
@@ -24,7 +24,12 @@ mod small {
 /// The variables that move our cache, PoCL's and NVIDIA's.
 const CACHES: [&str; 3] = ["CL_CACHE", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"];
 
-/// The whole of the process that is timed. It prints a line once it has its result.
+struct Run {
+    device: String,
+    seconds: f64,
+}
+
+/// The whole of the process that is timed. It prints its device once it has its result.
 pub fn first_result(mode: Mode) -> Result<()> {
     let queue = Queue::new(&Context::new()?)?;
     let program = small::build(queue.context())?;
@@ -36,31 +41,32 @@ pub fn first_result(mode: Mode) -> Result<()> {
         Mode::Unchecked => unsafe { launcher.launch_unchecked(&queue, 1024)? },
     }
     ensure!(queue.download(&y)? == [2.0; 1024], "the result is wrong");
-    println!("done");
+    println!("{}", queue.device());
     Ok(())
 }
 
 /// Prints the medians for both kinds of launch, with empty caches and with full ones.
 pub fn report(rounds: u32) -> Result<()> {
-    println!("{}", Device::preferred()?);
+    // This process leaves OpenCL alone, since a loader may change the variables that name drivers.
     let (mut checked, mut unchecked) = (Vec::new(), Vec::new());
     for _ in 0..rounds {
         checked.push(cold_and_warm("checked")?);
         unchecked.push(cold_and_warm("unchecked")?);
     }
+    println!("{}", checked[0][0].device);
     println!("\nFrom process start to the first result\n");
     println!("| Caches | Unchecked, ms | Launch, ms | Times as long |");
     println!("|--------|--------------:|-----------:|--------------:|");
     for (index, caches) in ["cold", "warm"].into_iter().enumerate() {
-        let [checked, unchecked] =
-            [&checked, &unchecked].map(|times| 1e3 * median(times.iter().map(|pair| pair[index])));
+        let [checked, unchecked] = [&checked, &unchecked]
+            .map(|times| 1e3 * median(times.iter().map(|pair| pair[index].seconds)));
         let ratio = checked / unchecked;
         println!("| {caches:6} | {unchecked:13.1} | {checked:10.1} | {ratio:13.2} |");
     }
     Ok(())
 }
 
-fn cold_and_warm(mode: &str) -> Result<[f64; 2]> {
+fn cold_and_warm(mode: &str) -> Result<[Run; 2]> {
     let caches = env::temp_dir().join(format!("cl-benchmark-guards-{}", process::id()));
     fs::create_dir(&caches).with_context(|| format!("cannot create {}", caches.display()))?;
     let (cold, warm) = (time_child(mode, &caches), time_child(mode, &caches));
@@ -68,7 +74,7 @@ fn cold_and_warm(mode: &str) -> Result<[f64; 2]> {
     Ok([cold?, warm?])
 }
 
-fn time_child(mode: &str, caches: &Path) -> Result<f64> {
+fn time_child(mode: &str, caches: &Path) -> Result<Run> {
     let mut command = Command::new(env::current_exe()?);
     command
         .args(["--first-result", mode])
@@ -80,9 +86,7 @@ fn time_child(mode: &str, caches: &Path) -> Result<f64> {
     let line = BufReader::new(stdout).lines().next();
     let seconds = start.elapsed().as_secs_f64();
     let status = child.wait()?;
-    ensure!(
-        status.success() && line.is_some(),
-        "the timed process failed: {status}"
-    );
-    Ok(seconds)
+    ensure!(status.success(), "the timed process failed: {status}");
+    let device = line.context("the timed process gave no result")??;
+    Ok(Run { device, seconds })
 }

@@ -14,10 +14,11 @@ mod verdict;
 
 use std::sync::{Arc, OnceLock};
 
-use cl_syntax::{Checked, Guards, PrivateMemory, Prover};
+use cl_syntax::{Checked, Guards, PrivateMemory, Prover, Reason};
 
 use crate::error::refuse;
 use crate::launch::{Arg, Entry, HiddenArgs, KernelLimits, Launch, Value};
+use crate::queue::order::Access;
 use crate::queue::submit::Completion;
 use crate::sync::Lazy;
 use crate::{Device, Error, ErrorKind, Event, NdRange, Queue, Result};
@@ -41,6 +42,8 @@ struct OnDevice {
     /// The prover, and whether it needs the size of a group.
     prover: OnceLock<(Prover, bool)>,
     private_memory: PrivateMemory,
+    /// For each parameter, why it cannot take memory that is shared, if it cannot.
+    writes: Box<[OnceLock<Option<Reason>>]>,
     variants: Variants,
 }
 
@@ -84,6 +87,7 @@ impl CheckedKernel {
             Ok(match checked {
                 Ok(checked) => Ok(OnDevice {
                     private_memory: checked.private_memory(),
+                    writes: (self.entry.parameters.iter()).map(|_| OnceLock::new()).collect(),
                     checked: Arc::new(checked),
                     prover: OnceLock::new(),
                     variants: Variants::default(),
@@ -159,6 +163,7 @@ impl CheckedKernel {
             if launch.geometry.is_empty() {
                 return then(&launch);
             }
+            self.check_shared(kernel, args)?;
             let (arrangement, rare);
             arrangement = self.arrangement(kernel, &launch)?;
             let variant = match verdict::judge(kernel, &self.source.lines, &mut launch)? {
@@ -222,6 +227,30 @@ impl CheckedKernel {
         let kernel = self.on_device(queue.device_index())?;
         let launch = (self.entry).prepare_within(limits, queue, range, args, hidden)?;
         Ok((kernel.as_ref().map_err(Error::clone)?, launch))
+    }
+
+    /// Refuses a kernel that may write an argument which is shared. The macro has shown `read_only`
+    /// only for the `param`s and the arms of an `#if` that it read.
+    #[inline]
+    fn check_shared(&self, kernel: &OnDevice, args: &[Arg<'_>]) -> Result<()> {
+        for (position, (arg, writes)) in args.iter().zip(&kernel.writes).enumerate() {
+            let find = || {
+                let is_guarded = kernel.checked.is_const(position);
+                (!is_guarded).then(|| kernel.checked.writes(position))?
+            };
+            if let Value::Memory(_, Access::Read) = arg.0
+                && let Some(reason) = writes.get_or_init(find)
+            {
+                refuse!(
+                    Unsupported,
+                    "argument `{}` of kernel `{}` is `read_only`, but with this device and these `param`s {}",
+                    self.entry.parameters[position].name,
+                    self.entry.name,
+                    self.source.lines.describe(reason)
+                );
+            }
+        }
+        Ok(())
     }
 
     /// How the arguments lie in their allocations.

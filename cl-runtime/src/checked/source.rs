@@ -53,7 +53,7 @@ impl Lines {
         )
     }
 
-    fn describe(&self, reason: &Reason) -> String {
+    pub(super) fn describe(&self, reason: &Reason) -> String {
         match reason.place.as_ref().map(|place| self.locate(place.1)) {
             Some((file, line)) => format!("{} ({file}:{line})", reason.message),
             None => reason.message.clone(),

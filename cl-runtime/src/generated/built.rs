@@ -160,7 +160,7 @@ impl Build {
     #[cold]
     fn absent(&self, kernel: &KernelTable) -> Error {
         let cause = match kernel.depends_on {
-            [] => "an `#if` leaves it out".into(),
+            [] => "an `#if` leaves it out, or the driver cannot run it".into(),
             names => format!("an `#if` on `{}` leaves it out", names.join("`, `")),
         };
         let devices: Vec<_> = self

@@ -153,6 +153,12 @@ impl Checked {
         Some(Reason::new(&write, &self.body.sources))
     }
 
+    /// Whether a write through the parameter at `position` is a fault, since it is `const`.
+    pub fn is_const(&self, position: usize) -> bool {
+        let buffer = self.body.entry().variables.get(position);
+        buffer.is_some_and(|param| param.buffer.is_some_and(|buffer| buffer.is_const))
+    }
+
     /// What one work-item may need, counting a function's variables at each call of it.
     pub fn private_memory(&self) -> PrivateMemory {
         let mut needs: Vec<(PrivateMemory, bool)> = Vec::new();

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::tree::{Function, Global, Habits, Kind, Root};
+use super::tree::{Expr, Function, Global, Habits, Kind, Root, Rule, Stmt};
+use super::ty::Ty;
 use super::walk::walk;
 use crate::model::types::AddressSpace;
 use crate::model::unit::FunctionId;
@@ -51,6 +52,14 @@ impl Body {
                     });
                 }
             });
+        }
+        // Bytes that are read as a pointer may be those of any other, as if by a cast.
+        if functions.iter().any(|function| loads_pointers(function)) {
+            habits.puns = true;
+            let strictest = functions
+                .iter()
+                .map(|function| strictest_alignment(function));
+            habits.cast_alignment = strictest.fold(habits.cast_alignment, u64::max);
         }
         let ids = functions.iter().map(|function| function.id);
         Body {
@@ -108,4 +117,33 @@ impl Body {
     pub fn line(&self, span: Span) -> (&str, u32) {
         (&self.sources.file(span).name, self.sources.line(span))
     }
+}
+
+/// Whether it reads a pointer that is kept in memory.
+fn loads_pointers(function: &Function) -> bool {
+    let is_loaded = |expr: &Expr| match (&expr.kind, &expr.ty) {
+        (Kind::Read(place), Ty::Pointer(_)) => {
+            place.whole_variable().is_none_or(|id| function[id].escapes)
+        }
+        _ => false,
+    };
+    let loads = |statement: &Stmt| {
+        matches!(statement, Stmt::Load(_, place) if matches!(place.ty, Ty::Pointer(_)))
+            || statement.exprs().iter().any(|expr| expr.any(is_loaded))
+    };
+    function.body.iter().any(|statement| statement.any(loads))
+}
+
+/// The most that any of its accesses through a pointer must be aligned to.
+fn strictest_alignment(function: &Function) -> u64 {
+    let mut strictest = 0;
+    walk(&function.body, &mut |statement| {
+        if let Stmt::Check(check) = statement
+            && let Rule::Aligned(place) = &check.rule
+            && let Root::Pointer(pointee) = &place.root
+        {
+            strictest = pointee.align.max(strictest);
+        }
+    });
+    strictest
 }

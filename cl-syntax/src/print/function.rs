@@ -10,6 +10,7 @@ use super::group::Stops;
 use crate::analysis::pointers::Object;
 use crate::body::tree::{Function, LabelId, VarId, Variable};
 use crate::body::ty::Ty;
+use crate::body::walk::walk;
 
 /// Where the jumps of the statement at hand lead.
 #[derive(Clone, Copy, Default)]
@@ -38,6 +39,10 @@ pub(super) struct Writer<'w, 'a> {
     pub far_labels: HashSet<LabelId>,
     /// Whether a work-item can jump out of a leaf.
     pub has_jumps: bool,
+    /// The kernel's parameters that nothing assigns.
+    pub unmoved: HashSet<VarId>,
+    /// While this holds, the load that is being written reads spare memory instead.
+    pub diverted: Option<&'static str>,
 }
 
 /// The label before a function's `return`.
@@ -46,8 +51,20 @@ pub(super) const EXIT: usize = 0;
 impl<'w, 'a> Writer<'w, 'a> {
     pub fn new(printer: &'w mut Printer<'a>, position: usize) -> Writer<'w, 'a> {
         let has_barriers = printer.plan.has_barriers();
+        let (function, mut unmoved) = (&printer.body.functions[position], HashSet::new());
+        if position + 1 == printer.body.functions.len() {
+            let params = function.variables().take(function.params);
+            unmoved.extend(params.filter(|param| !param.1.escapes).map(|param| param.0));
+            walk(&function.body, &mut |statement| {
+                for id in statement.assigned() {
+                    unmoved.remove(&id);
+                }
+            });
+        }
         Writer {
-            function: &printer.body.functions[position],
+            function,
+            unmoved,
+            diverted: None,
             is_wary: printer.plan.is_steady[position] && has_barriers && printer.is_mortal(),
             printer,
             position,

@@ -7,7 +7,7 @@ use super::function::Writer;
 use super::memory::{FAR, NUMBER_SHIFT, is_wide};
 use super::{Printed, Printer};
 use crate::analysis::induction::Induction;
-use crate::body::tree::{Check, Complaint, Function, Loop, Root, Rule, Site, Stmt, Subject};
+use crate::body::tree::{Check, Complaint, Function, Loop, Place, Root, Rule, Site, Stmt, Subject};
 use crate::source::Span;
 use crate::violation::{Described, Offence, Violation};
 
@@ -76,6 +76,15 @@ impl Guards {
     }
 }
 
+/// A check in the printed text.
+pub(super) struct Guard {
+    kind: Reported,
+    /// The condition under which it fails.
+    pub fails: String,
+    /// What is recorded then: the tag, the index and the limit.
+    evidence: String,
+}
+
 /// What the host needs to explain a guard's record.
 #[derive(Debug)]
 pub(super) struct Report {
@@ -139,7 +148,7 @@ pub(super) fn is_counted(function: &Function, each: &Loop) -> bool {
 }
 
 impl Printer<'_> {
-    fn is_guarded(&self, check: &Check) -> bool {
+    pub(super) fn is_guarded(&self, check: &Check) -> bool {
         let is_moot =
             matches!(check.rule, Rule::Aligned(_)) && self.body.habits.cast_alignment == 0;
         !is_moot && self.guards.is_open(check.site)
@@ -234,13 +243,49 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn check(&mut self, check: &Check) {
+        if let Some(Guard {
+            kind,
+            fails,
+            evidence,
+        }) = self.guard(check)
+        {
+            let (number, leave) = (self.report(check.span, kind), self.leave());
+            self.line(format!(
+                "if (k_rarely({fails})) {{ k_fail(k_c, {number}, {evidence}); {leave} }}"
+            ));
+        }
+    }
+
+    /// A cheaper test than that of the offset, if a place is `p[i]` for a narrow `i` and a `p` that
+    /// still points to its start.
+    fn index_guard(&mut self, place: &Place, room: &str) -> Option<String> {
+        let Root::Pointer(pointee) = &place.root else {
+            return None;
+        };
+        let (index, size) = (pointee.index.as_ref()?, place.size);
+        let scalar = index.ty.integer().filter(|scalar| scalar.size() <= 4)?;
+        let is_element = place.steps.is_empty() && pointee.stride == size && size > 0;
+        if !is_element || !self.unmoved.contains(&pointee.pointer.as_variable()?) {
+            return None;
+        }
+        let (index, count) = (self.expr(index), format!("{room} / {size}UL"));
+        Some(match scalar.is_signed() {
+            true => format!("(uint){index} >= (uint)min({count}, 0x80000000UL)"),
+            false => format!(
+                "((uint){index} >= (uint)min({count}, 0xffffffffUL)) & ({count} >> 32 == 0)"
+            ),
+        })
+    }
+
+    /// The guard for a check, unless it is proved.
+    pub(super) fn guard(&mut self, check: &Check) -> Option<Guard> {
         if !self.printer.is_guarded(check) {
-            return;
+            return None;
         }
         let (kind, fails, evidence) = match &check.rule {
             &Rule::Access { ref place, writes } => {
                 let Root::Pointer(pointee) = &place.root else {
-                    return;
+                    return None;
                 };
                 self.need_sizes(&pointee.pointer);
                 let (pointer, offset, size) = (
@@ -253,6 +298,9 @@ impl Writer<'_, '_> {
                     format!("{offset} >= k_starts({room}, {size}UL)"),
                     format!("{pointer}.tag"),
                 );
+                if let Some(by_index) = self.index_guard(place, &room) {
+                    fails = by_index;
+                }
                 if let Some(index) = pointee
                     .index
                     .as_ref()
@@ -276,7 +324,7 @@ impl Writer<'_, '_> {
             }
             Rule::Aligned(place) => {
                 let Root::Pointer(pointee) = &place.root else {
-                    return;
+                    return None;
                 };
                 let (pointer, offset) = (self.expr(&pointee.pointer), self.offset(place, false));
                 let fails = format!(
@@ -310,9 +358,10 @@ impl Writer<'_, '_> {
                 "0, 0, 0".into(),
             ),
         };
-        let (number, leave) = (self.report(check.span, kind), self.leave());
-        self.line(format!(
-            "if (k_rarely({fails})) {{ k_fail(k_c, {number}, {evidence}); {leave} }}"
-        ));
+        Some(Guard {
+            kind,
+            fails,
+            evidence,
+        })
     }
 }

@@ -14,6 +14,10 @@ use crate::body::tree::{Expr, Place, Root, Step, VarId};
 use crate::body::ty::Ty;
 use crate::model::types::{AddressSpace, Scalar};
 
+/// The last bytes of a launch's record, which nothing writes.
+const SPARE: &str = "(global char *)k_c->record + 48";
+pub(super) const SPARE_BYTES: u64 = 16;
+
 /// The bit of a tag that says that the object is not empty.
 const PRESENT: u32 = 1;
 /// The bit that says that the offset has wrapped. No access is allowed then.
@@ -262,14 +266,12 @@ impl Writer<'_, '_> {
                 let Ty::Pointer(space) = target.pointer.ty else {
                     return String::new();
                 };
-                (
-                    space,
-                    format!(
-                        "({}.base + {})",
-                        self.expr(&target.pointer),
-                        self.offset(place, true)
-                    ),
-                )
+                let (pointer, offset) = (self.expr(&target.pointer), self.offset(place, true));
+                let address = format!("({pointer}.base + {offset})");
+                match self.diverted {
+                    Some(test) => (space, format!("({test} ? {SPARE} : {address})")),
+                    None => (space, address),
+                }
             }
             Root::Variable(id) => (
                 self.function[*id].space,

@@ -8,6 +8,7 @@ mod expr;
 mod function;
 mod group;
 mod guard;
+mod loops;
 mod memory;
 mod statement;
 mod support;

@@ -3,7 +3,7 @@
 use super::function::{EXIT, Targets, Writer};
 use super::group::jump_code;
 use crate::analysis::convergence::Exit;
-use crate::body::tree::{Argument, Arm, Effect, Expr, Jump, Kind, Loop, Place, Root, Stmt, VarId};
+use crate::body::tree::{Argument, Arm, Effect, Expr, Jump, Kind, Place, Root, Stmt, VarId};
 use crate::body::ty::Ty;
 use crate::model::types::AddressSpace;
 use crate::model::unit::FunctionId;
@@ -128,7 +128,7 @@ impl Writer<'_, '_> {
 
     /// A load that decides, from memory that this launch can write, is made so that the compiler
     /// cannot repeat it.
-    fn load(&mut self, id: VarId, place: &Place) {
+    pub(super) fn load(&mut self, id: VarId, place: &Place) {
         let may_race = || place.is_volatile || (self.decides(id) && self.can_change(place));
         let is_pinned = (self.is_shared(place) && may_race()) || self.is_loaded_late(place);
         let is_call = matches!(&place.root, Root::Pointer(pointee) if pointee.packing.is_some());
@@ -214,12 +214,16 @@ impl Writer<'_, '_> {
             return self.place_label(end);
         }
         let arms = [then, otherwise].map(|arm| self.nested(|writer| writer.statements(arm)));
-        if arms.iter().any(|arm| !arm.is_empty()) {
+        self.if_else(test, &arms);
+    }
+
+    pub(super) fn if_else(&mut self, test: &Expr, [then, otherwise]: &[String; 2]) {
+        if !then.is_empty() || !otherwise.is_empty() {
             let test = self.condition(test);
-            self.braced(&format!("if ({test})"), &arms[0]);
-            if !arms[1].is_empty() {
-                self.braced("else", &arms[1]);
-            }
+            self.braced(&format!("if ({test})"), then);
+        }
+        if !otherwise.is_empty() {
+            self.braced("else", otherwise);
         }
     }
 
@@ -233,43 +237,6 @@ impl Writer<'_, '_> {
         let text = self.nested(write);
         self.targets = outer;
         text
-    }
-
-    /// Writes the pragma of a loop, if it has one.
-    pub(super) fn unroll(&mut self, each: &Loop) {
-        match each.unroll {
-            Some(Some(count)) => self.line(format!("#pragma unroll {count}")),
-            Some(None) => self.line("#pragma unroll"),
-            None => {}
-        }
-    }
-
-    fn repetition(&mut self, each: &Loop) {
-        let step = self.new_label();
-        let targets = Targets {
-            breaks_within: true,
-            step: Some(step),
-            ..self.targets
-        };
-        let mut head_test = each.test.as_ref();
-        let inner = self.with_targets(targets, |writer| {
-            writer.statements(&each.prelude);
-            if let Some(test) = head_test.take_if(|_| !writer.text.is_empty()) {
-                let test = writer.expr(test);
-                writer.line(format!("if (!{test}) break;"));
-            }
-            writer.statements(&each.body);
-            writer.place_label(step);
-            writer.statements(&each.step);
-            if writer.must_watch(each) {
-                writer.watch();
-            }
-        });
-        let head = head_test.map_or("for (;;)".into(), |test| {
-            format!("while ({})", self.condition(test))
-        });
-        self.unroll(each);
-        self.braced(&head, &inner);
     }
 
     /// The label of an arm of a `switch` on a value of type `ty`.

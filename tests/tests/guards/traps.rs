@@ -285,3 +285,36 @@ fn kernels_and_both_kinds_of_launch_share_variables_at_program_scope() -> Result
     assert_eq!(queue.finish().unwrap_err().fault().unwrap().kernel(), "add");
     Ok(())
 }
+
+#[kernels]
+mod punned {
+    const SOURCE: &str = r#"
+        constant int table[4] = {1, 2, 3, 0};
+
+        kernel void between_entries(global int *out, int n) {
+            union { constant int *whole; constant char *bytes; } u;
+            u.whole = table;
+            u.bytes += 3;
+            out[u.whole[n]] = 42;
+        }
+
+        kernel void by_union(global float *p) {
+            union { global float4 *wide; global float *narrow; } u;
+            u.narrow = p + 1;
+            u.wide[get_global_id(0)] += 1.0f;
+        }
+
+        kernel void by_address(global float *p) {
+            global float *narrow = p + 1;
+            (*(global float4 **)&narrow)[get_global_id(0)] += 1.0f;
+        }
+    "#;
+}
+
+#[test]
+fn a_pointer_that_changes_its_type_in_memory_is_checked_for_alignment() {
+    let case = Case::new(punned::build);
+    check!(case, Faults, 1, |m| between_entries(&mut m.zeros(4), 0));
+    check!(case, Faults, 4, |m| by_union(&mut m.zeros(64)));
+    check!(case, Faults, 4, |m| by_address(&mut m.zeros(64)));
+}

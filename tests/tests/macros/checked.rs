@@ -28,6 +28,33 @@ fn a_read_only_pointer_takes_a_shared_borrow() -> Result<()> {
     Ok(())
 }
 
+#[kernels(param(MODE: u32 = 0), read_only(mark.from))]
+mod switched {
+    const SOURCE: &str = r#"
+        kernel void mark(global int *to, global int *from) { (MODE ? from : to)[0] = 7; }
+    "#;
+}
+
+#[test]
+fn a_param_cannot_make_a_kernel_write_a_read_only_pointer() -> Result<()> {
+    let queue = queue();
+    let (from, mut to) = (queue.upload(&[1])?, queue.zeros::<i32>(1)?);
+    let program = switched::build(queue.context())?;
+    program.mark(&mut to, &from).launch(&queue, 1)?;
+    let config = switched::BuildConfig {
+        MODE: 1,
+        ..Default::default()
+    };
+    let program = switched::build_with(queue.context(), &config)?;
+    assert_refused(
+        program.mark(&mut to, &from).launch(&queue, 1),
+        ErrorKind::Unsupported,
+        &["`from`", "`read_only`"],
+    );
+    assert_eq!(queue.download(&from)?, [1]);
+    Ok(())
+}
+
 #[kernels(generic(T = [u8, u32]), param(SKIP: u32 = [0, 1], STRIDE: u64 = 1))]
 mod varied {
     const SOURCE: &str = r#"

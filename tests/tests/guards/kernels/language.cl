@@ -41,6 +41,12 @@ kernel void literals(global int *out, global const int *in) {
 
 __attribute__((always_inline, unused)) static inline int twice(int x) { return 2 * x; }
 
+// NVIDIA's own is for 32 bits.
+#ifdef __NV_CL_C_VERSION
+#undef as_size_t
+#define as_size_t as_ulong
+#endif
+
 kernel __attribute__((vec_type_hint(int4))) __attribute__((work_group_size_hint(1, 1, 1)))
 void hints(global int *out, global const int *in) {
     int spare __attribute__((unused, aligned(16))) = 0;
