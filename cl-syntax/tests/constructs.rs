@@ -86,6 +86,16 @@ fn hints_to_the_optimiser_do_not_reach_the_driver() {
     assert!(!kernel.contains("__builtin"), "{text}");
 }
 
+#[test]
+fn a_literal_string_is_cut_and_padded() {
+    let long = "0123456789".repeat(5);
+    let text = printed(&format!(
+        r#"kernel void k(void) {{ printf("%.40s%4s%-4.1s", "{long}", "ab", "cd"); }}"#
+    ));
+    let call = format!(r#""%s%s%s", "{}", "  ab", "c   ")"#, &long[..40]);
+    assert!(text.contains(&call), "{text}");
+}
+
 /// Clang warns of an integer there.
 #[test]
 fn a_constant_beside_a_logical_operator_is_a_bool() {

@@ -7,6 +7,7 @@
 pub(crate) mod convergence;
 pub(crate) mod deciding;
 pub(crate) mod domain;
+mod footprint;
 pub(crate) mod induction;
 mod interpret;
 pub(crate) mod pointers;
@@ -25,6 +26,7 @@ use crate::model::types::{AddressSpace, ImageKind};
 use crate::module::Reason;
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
+pub use footprint::PrivateMemory;
 use interpret::obligation::Wrapping;
 use pointers::{Object, Pointers};
 
@@ -51,29 +53,21 @@ pub struct Checked {
     pub(crate) pointers: Pointers,
     /// Whether it has a barrier, or another call that a whole group makes together.
     pub(crate) has_barrier: bool,
+    /// If so, it starts with a barrier, behind which that is cleared.
+    pub(crate) has_local_memory: bool,
     /// Whether a barrier depends on a branch that is not known to be uniform.
     pub(crate) votes: bool,
     sees_groups: bool,
     writes_image_buffer: bool,
 }
 
-/// The bytes of private memory that one work-item may need.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PrivateMemory {
-    /// In arrays and structs.
-    pub arrays: u64,
-    /// In other variables that may live across a barrier.
-    pub across_barriers: u64,
-}
-
 impl Checked {
     pub(crate) fn new(body: Body) -> Result<Checked> {
         let pointers = Pointers::new(&body);
         let (mut has_barrier, mut writes_image_buffer, mut refusal) = (false, false, None);
-        let mut sees_groups = pointers
-            .objects
-            .iter()
-            .any(|object| object.space(&body) == AddressSpace::Local);
+        let is_local = |object: &Object| object.space(&body) == AddressSpace::Local;
+        let has_local_memory = pointers.objects.iter().any(is_local);
+        let mut sees_groups = has_local_memory;
         for (position, function) in body.functions.iter().enumerate() {
             walk(&function.body, &mut |statement| {
                 let asks = |kind: &Kind| matches!(kind, Kind::WorkItem(query, _) if *query != WorkItem::GlobalId);
@@ -105,11 +99,13 @@ impl Checked {
         if let Some(span) = refusal {
             return refuse(span, "an atomic function cannot work on private memory");
         }
+        footprint::check_limits(&body, &pointers)?;
         let votes = has_barrier && convergence::Plan::new(&body, false).votes;
         Ok(Checked {
             body,
             pointers,
             has_barrier,
+            has_local_memory,
             votes,
             sees_groups,
             writes_image_buffer,
@@ -161,41 +157,7 @@ impl Checked {
 
     /// What one work-item may need, counting a function's variables at each call of it.
     pub fn private_memory(&self) -> PrivateMemory {
-        let mut needs: Vec<(PrivateMemory, bool)> = Vec::new();
-        for function in &self.body.functions {
-            let is_barrier =
-                |s: &Stmt| matches!(s, Stmt::Effect(effect) if effect.party != Party::Item);
-            let mut has_barrier = function
-                .body
-                .iter()
-                .any(|statement| statement.any(is_barrier));
-            let (mut own, mut others) = (PrivateMemory::default(), 0);
-            for &(callee, _) in &function.calls {
-                let (inner, is_group) = needs[self.body.position(callee)];
-                own.arrays = own.arrays.saturating_add(inner.arrays);
-                own.across_barriers = own.across_barriers.saturating_add(inner.across_barriers);
-                has_barrier |= is_group;
-            }
-            for variable in function
-                .variables
-                .iter()
-                .filter(|v| v.space == AddressSpace::Private)
-            {
-                let bytes = variable
-                    .size
-                    .saturating_add(variable.align - variable.ty.align().min(variable.align));
-                match variable.ty.is_aggregate() || variable.escapes {
-                    true => own.arrays = own.arrays.saturating_add(bytes),
-                    false if variable.name.is_empty() => {}
-                    false => others += bytes,
-                }
-            }
-            own.across_barriers =
-                own.across_barriers
-                    .saturating_add(if has_barrier { others } else { 0 });
-            needs.push((own, has_barrier));
-        }
-        needs.pop().unwrap_or_default().0
+        footprint::private_memory(&self.body)
     }
 
     /// The place of each check.

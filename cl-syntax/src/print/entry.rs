@@ -26,13 +26,13 @@ impl Writer<'_, '_> {
             self.line("k_c->record = k_ring + 16 * (size_t)k_slot;");
         }
         if self.printer.has_ballots {
-            self.line("local ulong k_ballots[3];");
+            self.line("local uint k_ballots[3];");
             self.line("k_c->ballots = k_ballots;");
-            let (start, bytes) = ("k_ballots".into(), "8".into());
+            let (start, bytes) = ("k_ballots".into(), "4".into());
             stretches.push(Stretch {
                 start,
                 bytes,
-                unit: 8,
+                unit: 4,
             });
         }
         for number in self.printer.lifted.clone() {

@@ -251,22 +251,26 @@ impl Writer<'_, '_> {
     fn truncate(&mut self, from: &Ty, to: Scalar, value: &str) -> String {
         let (float, lanes) = from.number().unwrap_or((Scalar::Float, 1));
         let ty = number(to, lanes);
-        if self.printer.target.is_gpu || lanes > 1 || float == Scalar::Half {
+        if self.printer.target.is_gpu {
             return format!("convert_{ty}_sat({value})");
         }
-        let (float, bits) = (float.name(), 8 * to.size() - u64::from(to.is_signed()));
-        let fits = match to.is_signed() {
-            true => format!("(x > -0x1p{bits}f) & (x < 0x1p{bits}f)"),
-            false => format!("(x > -1.0f) & (x < 0x1p{bits}f)"),
-        };
-        let name = format!("k_{ty}_from_{float}");
-        let definition = format!(
-            "static {ty} {name}({float} x) {{ if (k_rarely(!({fits}))) return convert_{ty}_sat(x); return ({ty})x; }}\n"
+        let (from, bits) = (
+            number(float, lanes),
+            8 * to.size() - u64::from(to.is_signed()),
         );
-        format!(
-            "{}({value})",
-            self.printer.definitions.add(name, |_| definition)
-        )
+        let least = match to.is_signed() {
+            true => format!("-0x1p{bits}f"),
+            false => "-1.0f".into(),
+        };
+        // Intel's runtime saturates NaN to the greatest unsigned integer.
+        let mut result = format!("convert_{ty}_sat(x == x ? x : ({from})0)");
+        if lanes == 1 && float != Scalar::Half {
+            result = format!("k_rarely(!((x > {least}) & (x < 0x1p{bits}f))) ? {result} : ({ty})x");
+        }
+        let name = format!("k_{ty}_from_{from}");
+        let definition = format!("static {ty} {name}({from} x) {{ return {result}; }}\n");
+        let name = self.printer.definitions.add(name, |_| definition);
+        format!("{name}({value})")
     }
 
     /// A quotient or a remainder. Unless it is proved defined, 0 and -1 are kept from the operator.

@@ -132,6 +132,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         let (function, plan) = (self.function, self.printer.plan);
         match &plan.functions[self.position] {
             Some(nodes) => self.group_body(nodes),
+            None if self.is_entry() && self.printer.kernel.has_local_memory => {
+                self.apart(&Vec::from_iter(&function.body))
+            }
             None => self.statements(&function.body),
         }
         self.place_label(EXIT);

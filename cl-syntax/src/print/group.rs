@@ -5,6 +5,9 @@
 //! it goes on through every barrier, and does nothing, until it gets to the place that `k_skip`
 //! names. So a barrier lies in nothing but loops that are tested at their end.
 //!
+//! If the group [parts](crate::analysis::convergence::Plan::parts), each work-item skips on its
+//! own, and a loop goes on while any of them is in it.
+//!
 //! `k_jump` is the same for one work-item that left a leaf with no barrier ahead.
 
 use std::collections::BTreeSet;
@@ -13,12 +16,9 @@ use super::Printer;
 use super::function::{Targets, Writer};
 use super::guard::{Reported, is_counted};
 use super::statement::DEPTH;
-use crate::analysis::convergence::{Branch, Exit, Node};
+use crate::analysis::convergence::{Branch, Exit, Node, walk};
 use crate::body::tree::{Jump, LabelId, Loop, Stmt, VarId};
 use crate::source::Span;
-
-/// How many choices one vote tells apart.
-const CHOICES: usize = 7;
 
 /// A place that the group can skip to. The labels of the source are the odd ones.
 #[derive(Clone, Copy, Default)]
@@ -48,19 +48,6 @@ pub(super) fn jump_code(exit: Exit) -> u32 {
         Exit::Continue => 2,
         Exit::Return => 3,
         Exit::Goto(label) => 4 + label.0,
-    }
-}
-
-/// Calls `visit` with every node in `nodes` or within one, in the order of the text.
-fn walk<'n, 'a>(nodes: &'n [Node<'a>], visit: &mut impl FnMut(&'n Node<'a>)) {
-    for node in nodes {
-        visit(node);
-        match node {
-            Node::If { arms, .. } => arms.iter().for_each(|arm| walk(arm, visit)),
-            Node::Loop { parts, .. } => parts.iter().for_each(|part| walk(part, visit)),
-            Node::Switch { arms, .. } => arms.iter().for_each(|arm| walk(&arm.1, visit)),
-            Node::Leaf { .. } | Node::Together(_) => {}
-        }
     }
 }
 
@@ -98,11 +85,7 @@ impl Writer<'_, '_> {
     pub(super) fn group_body(&mut self, nodes: &[Node]) {
         walk(nodes, &mut |node| match node {
             Node::Together(Stmt::Label(label)) => drop(self.far_labels.insert(*label)),
-            Node::Leaf { statements, .. } => {
-                let jumps =
-                    |statement: &Stmt| matches!(statement, Stmt::Jump(..) | Stmt::Return(..));
-                self.has_jumps |= statements.iter().any(|statement| statement.any(jumps));
-            }
+            Node::Leaf { leaves, .. } => self.has_jumps |= leaves,
             _ => {}
         });
         self.line(match self.is_entry() {
@@ -115,20 +98,29 @@ impl Writer<'_, '_> {
         // A group that gets to the end without finding its label starts again.
         let inner = self.nested(|writer| {
             writer.nodes(nodes);
-            writer.poll();
+            writer.skip(Stop::END);
+            writer.poll("k_skip & 1");
         });
-        self.repeat(&inner, "k_skip & 1");
+        self.repeat(&inner, "k_choice");
+    }
+
+    /// Whether there may be a branch round a barrier, which saves the idle ones.
+    fn may_branch(&self) -> bool {
+        let is_uniform = !self.printer.plan.parts && self.far_labels.is_empty();
+        self.printer.target.is_gpu && is_uniform && self.depth < DEPTH
+    }
+
+    fn unless_skipping(&mut self, write: impl FnOnce(&mut Self)) {
+        if !self.may_branch() {
+            return write(self);
+        }
+        let inner = self.nested(write);
+        self.braced("if (!k_skip)", &inner);
     }
 
     fn nodes(&mut self, nodes: &[Node]) {
         for node in nodes {
-            // A GPU has no trouble with a branch, which saves it the idle barriers.
-            if self.printer.target.is_gpu && self.far_labels.is_empty() && self.depth < DEPTH {
-                let inner = self.nested(|writer| writer.node(node));
-                self.braced("if (!k_skip)", &inner);
-            } else {
-                self.node(node);
-            }
+            self.unless_skipping(|writer| writer.node(node));
         }
     }
 
@@ -138,6 +130,7 @@ impl Writer<'_, '_> {
                 statements,
                 voted,
                 span,
+                ..
             } => self.leaf(statements, voted, *span),
             Node::Together(statement) => self.together(statement),
             Node::If { test, arms } => self.group_if(*test, arms),
@@ -197,50 +190,57 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// Writes statements without a barrier, in a kernel that has one.
+    ///
+    /// A driver may add barriers to their loops, and so put some under a branch after all. It does
+    /// not behind a test of the work-item's id, which it only later finds to be always true.
+    pub(super) fn apart(&mut self, statements: &[&Stmt]) {
+        let write = |writer: &mut Self| statements.iter().for_each(|s| writer.statement(s));
+        let may_loop = |s: &Stmt| matches!(s, Stmt::Loop(_) | Stmt::Call(..) | Stmt::Label(_));
+        if !self.printer.target.adds_barriers || !statements.iter().any(|s| s.any(may_loop)) {
+            return write(self);
+        }
+        let inner = self.nested(write);
+        self.braced("if (get_local_id(0) < get_local_size(0))", &inner);
+    }
+
     fn leaf(&mut self, statements: &[&Stmt], voted: &[Exit], span: Span) {
         let end = self.new_label();
         let targets = Targets {
             leaf: Some(end),
             ..Targets::default()
         };
-        let inner = self.with_targets(targets, |writer| {
-            statements
-                .iter()
-                .for_each(|statement| writer.statement(statement))
-        });
+        let inner = self.with_targets(targets, |writer| writer.apart(statements));
         self.if_running(&inner);
         self.place_label(end);
-        if voted.is_empty() {
-            return;
-        }
-        let choices = (1..)
-            .zip(voted)
-            .map(|(choice, exit)| format!("(k_jump == {}) * {choice}", jump_code(*exit)));
-        let choice = choices.collect::<Vec<_>>().join(" + ");
-        self.line(format!("k_choice = k_skip ? 0 : {choice};"));
-        self.vote(voted.len() + 1, span);
-        for (choice, &exit) in (1..).zip(voted) {
-            self.skip_if(&format!("k_choice == {choice}"), self.stop_of(exit));
-        }
-        self.line("if (k_choice) k_jump = 0;");
-    }
-
-    /// Has the whole group leave unless all of it is running and agrees on `k_choice`.
-    fn vote(&mut self, choices: usize, span: Span) {
-        let (number, mut unit) = (self.report(span, Reported::Divergence), 1);
-        while unit == 1 || unit < choices {
-            let choice = if choices <= CHOICES {
-                "k_choice".into()
-            } else {
-                format!("k_choice / {unit} % {CHOICES}")
-            };
-            self.leave_if(&format!("k_vote(k_c, {choice}, {number})"));
-            unit *= CHOICES;
+        for &exit in voted {
+            self.line(format!(
+                "k_choice = !k_skip && k_jump == {};",
+                jump_code(exit)
+            ));
+            self.agree(span);
+            self.skip_if("k_choice", self.stop_of(exit));
+            self.line("if (k_choice) k_jump = 0;");
         }
     }
 
-    fn leave_if(&mut self, test: &str) {
-        self.line(format!("if ({test}) k_skip = {};", Stop::END.0));
+    /// Sets `k_choice` if `choice` holds in any work-item. The whole group leaves if one has
+    /// faulted. With a `span`, it is a fault there if `choice` holds in only some.
+    fn vote(&mut self, choice: &str, span: Option<Span>) {
+        let guard = span.map_or(0, |span| self.report(span, Reported::Divergence));
+        self.line(format!("k_choice = k_vote(k_c, {choice}, {guard});"));
+        self.leave_if_left();
+    }
+
+    /// Has the group agree on `k_choice`, unless it may part.
+    fn agree(&mut self, span: Span) {
+        if !self.printer.plan.parts {
+            self.vote("k_choice", Some(span));
+        }
+    }
+
+    fn leave_if_left(&mut self) {
+        self.line(format!("if (k_c->left) k_skip = {};", Stop::END.0));
     }
 
     /// Runs `write` for what a work-item runs even if it skips or has faulted.
@@ -278,14 +278,17 @@ impl Writer<'_, '_> {
                 self.skip(Stop::END);
             }
             Stmt::Call(result, callee, arguments) if has_barrier(*callee) => {
-                self.line("k_c->skips = k_skip;");
+                self.line("k_c->skips = k_skip | k_jump;");
                 let call = self.warily(|writer| writer.call(*callee, arguments));
                 self.keep_unless_skipping(*result, call, false);
                 if self.printer.has_ballots {
-                    self.leave_if("k_c->left");
+                    self.leave_if_left();
                 }
             }
             Stmt::Effect(effect) if printer.plan.is_barrier(effect) => {
+                if printer.plan.parts {
+                    self.vote("!k_skip && !k_jump", Some(effect.span));
+                }
                 let call = self.warily(|writer| writer.effect(effect));
                 self.keep_unless_skipping(effect.result, call, self.is_unsure(effect));
             }
@@ -310,31 +313,31 @@ impl Writer<'_, '_> {
         self.braced("", &inner);
     }
 
-    /// Has the whole group leave if any of it has faulted.
-    fn poll(&mut self) {
-        if self.printer.has_guards() {
-            self.line("k_choice = 0;");
-            self.vote(1, Span::default());
+    /// Sets `k_choice` if a loop goes round `again`, which it does not once a work-item has faulted.
+    fn poll(&mut self, again: &str) {
+        match self.printer.has_guards() || self.printer.plan.parts {
+            true => self.vote(again, None),
+            false => self.line(format!("k_choice = {again};")),
         }
     }
 
     /// Sets `k_choice` in the work-items that are running, by the text that `choose` writes.
-    fn choose(&mut self, choices: usize, span: Span, choose: impl FnOnce(&mut Self)) {
+    fn choose(&mut self, choose: impl FnOnce(&mut Self)) {
         self.line("k_choice = 0;");
         let inner = self.nested(choose);
         self.if_running(&inner);
-        self.vote(choices, span);
     }
 
-    /// A condition that has one value in the whole group, unless that skips.
+    /// The condition that a group statement branches on.
     fn decide(&mut self, test: Branch) -> String {
         if !test.is_voted {
             return self.steadily(|writer| format!("({} != 0)", writer.expr(test.value)));
         }
-        self.choose(2, test.value.span, |writer| {
+        self.choose(|writer| {
             let test = writer.expr(test.value);
             writer.line(format!("k_choice = {test} != 0;"));
         });
+        self.agree(test.value.span);
         "k_choice".into()
     }
 
@@ -366,12 +369,15 @@ impl Writer<'_, '_> {
         let outer = (self.stops.of_break, self.stops.of_continue);
         let (end, next) = (self.new_stop(), self.new_stop());
         (self.stops.of_break, self.stops.of_continue) = (end, next);
+        let is_voted = test.is_some_and(|test| test.is_voted);
+        let may_not_end = !is_voted && !is_counted(self.function, each);
+        let polls = self.printer.plan.parts || (may_not_end && self.printer.has_guards());
         // A plain test is made before the loop and after each round, which saves an idle round.
-        let plain_test = test.filter(|test| !test.is_voted && prelude.is_empty());
+        let plain_test = test.filter(|_| !is_voted && !polls && prelude.is_empty());
         if let Some(test) = plain_test {
             self.skip_unless(test, end);
         }
-        let inner = self.nested(|writer| {
+        let round = |writer: &mut Self| {
             writer.nodes(prelude);
             if let Some(test) = test.filter(|_| plain_test.is_none()) {
                 writer.skip_unless(test, end);
@@ -383,13 +389,19 @@ impl Writer<'_, '_> {
                 writer.line(format!("if (!k_skip && k_jump == {code}) k_jump = 0;"));
             }
             writer.nodes(step);
-            if !test.is_some_and(|test| test.is_voted) && !is_counted(writer.function, each) {
-                writer.poll();
+            if polls {
+                writer.poll("!k_skip");
             }
+        };
+        self.unless_skipping(|writer| {
+            let inner = writer.nested(round);
+            let again = match plain_test {
+                Some(test) => format!("!k_skip && {}", writer.decide(test)),
+                None => if polls { "k_choice" } else { "!k_skip" }.into(),
+            };
+            writer.unroll(each);
+            writer.repeat(&inner, &again);
         });
-        let again = plain_test.map_or(String::new(), |test| format!(" && {}", self.decide(test)));
-        self.unroll(each);
-        self.repeat(&inner, &format!("!k_skip{again}"));
         self.arrive(end);
         (self.stops.of_break, self.stops.of_continue) = outer;
     }
@@ -408,7 +420,7 @@ impl Writer<'_, '_> {
             writer.switch_on(subject.value, &cases);
         };
         if subject.is_voted {
-            self.choose(arms.len() + 1, subject.value.span, choose);
+            self.choose(choose);
         } else {
             self.line("k_choice = 0;");
             let inner = self.nested(|writer| writer.steadily(choose));

@@ -55,21 +55,19 @@ static void k_record(private k_context *k_c) {
 }
 ";
 
-/// Each work-item sets the byte of its choice, or the last one if it has faulted. Three ballots
-/// take turns, so that one barrier does for a vote: the next is cleared while nobody reads it.
-/// A product adds up the bytes: a test for two bits would become an instruction that Oclgrind lacks.
+/// Each work-item sets the byte of its choice, or the third if it has faulted. Three ballots take
+/// turns, so that one barrier does for a vote: the next is cleared while nobody reads it.
 const VOTE: &str = "\
-static int k_vote(private k_context *k_c, uint choice, uint guard) {
-    volatile local uchar *ballot = (volatile local uchar *)(k_c->ballots + k_c->turn);
+static uint k_vote(private k_context *k_c, uint choice, uint guard) {
+    volatile local uint *ballot = k_c->ballots + k_c->turn;
     k_c->turn = k_c->turn == 2 ? 0 : k_c->turn + 1;
-    ballot[k_c->dead ? 7 : choice] = 1;
+    ((volatile local uchar *)ballot)[k_c->dead ? 2 : choice] = 1;
     if ((get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0) k_c->ballots[k_c->turn] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    ulong cast = *(volatile local ulong *)ballot;
-    int has_faulted = ballot[7];
-    k_c->left = has_faulted || (cast * 0x0101010101010101UL >> 56) > 1;
-    if (k_c->left && !has_faulted) k_fail(k_c, guard, 0, 0, 0);
-    return k_c->left;
+    uchar4 cast = as_uchar4((uint)*ballot);
+    k_c->left = cast.z | (cast.x & cast.y & (guard != 0));
+    if (k_c->left && !cast.z) k_fail(k_c, guard, 0, 0, 0);
+    return cast.y && !k_c->left;
 }
 ";
 
@@ -107,7 +105,7 @@ impl Printer<'_> {
             text += "    uint guard, tag, rounds;\n    ulong index, limit;\n    volatile global uint *record;\n";
         }
         if self.has_ballots {
-            text += "    uint turn, left;\n    volatile local ulong *ballots;\n";
+            text += "    uint turn, left;\n    volatile local uint *ballots;\n";
         }
         for &number in &self.lifted {
             let object = self.kernel.pointers.object(number);
@@ -138,6 +136,10 @@ impl Printer<'_> {
             );
         }
         if self.has_ballots {
+            // Intel's runtime reads values that were never set if a vote in a loop is inlined.
+            if !self.target.is_gpu && !self.target.adds_barriers {
+                text += "__attribute__((noinline)) ";
+            }
             text += VOTE;
         }
         self.definitions.add("k_context".into(), |_| text);

@@ -68,3 +68,16 @@ fn a_temporary_counts_as_private_memory() {
     let memory = Kernel::new(source).unwrap().checked.private_memory();
     assert!(memory.arrays >= 40_000, "{memory:?}");
 }
+
+#[test]
+fn a_value_that_waits_for_the_rest_of_its_expression_lives_across_a_barrier() {
+    let across = |sum: &str| {
+        let source = format!(
+            "float wait(void) {{ barrier(CLK_LOCAL_MEM_FENCE); return 0; }}
+             kernel void k(volatile global float16 *p) {{ p[0] = {sum}; }}"
+        );
+        let kernel = Kernel::new(&source).unwrap();
+        kernel.checked.private_memory().across_barriers
+    };
+    assert!(across("p[1] * (p[2] + wait())") >= across("wait() * (p[1] + p[2])") + 128);
+}

@@ -203,6 +203,44 @@ fn a_value_outlives_the_place_that_it_came_from() {
     assert_eq!(buffers.get::<i32>(1), [1, 2, 3, 0].repeat(4));
 }
 
+#[test]
+fn a_float_saturates_and_nan_is_zero() {
+    let case = Case::new(source::build);
+    let buffers = check!(case, Defined, 1, |m| truncate(
+        &mut m.zeros(7),
+        &m.of(&[f32::NAN, 1e20, -1e20, -3.0])
+    ));
+    assert_eq!(
+        buffers.get::<u32>(0),
+        [0, 0, u32::MAX, 1 << 31, 0, 0, u32::MAX]
+    );
+}
+
+#[test]
+fn a_group_may_part_before_a_barrier_that_is_not_reached() {
+    let case = Case::new(source::build);
+    for (outcome, n, asked) in [(Valid, 5, 0), (Valid, 8, 1), (Faults, 5, 1)] {
+        check!(case, outcome, groups(8, 8), |m| wait_if_asked(
+            &mut m.zeros(8),
+            n,
+            asked
+        ));
+    }
+}
+
+/// PoCL aborts if it compiles the plain kernel.
+#[test]
+fn a_jump_into_a_loop_with_a_barrier() {
+    let case = Case::new(source::build);
+    for (n, sum) in [(2, 22), (3, 23)] {
+        let buffers = check!(case, Defined, groups(4, 4), |m| jump_into_loop(
+            &mut m.zeros(4),
+            n
+        ));
+        assert_eq!(buffers.get::<i32>(0), [sum; 4]);
+    }
+}
+
 /// A compiler that loaded the index again after its test would write past the buffer.
 #[test]
 fn an_index_that_other_work_items_change() {

@@ -53,7 +53,7 @@ pub(super) fn build(
         Err(failure) if is_unexplained(&failure) => compile(),
         built => built,
     })?;
-    if is_worth_keeping(&program)
+    if is_worth_keeping(&program, source)
         && let Err(error) = folder.store(&key, || entry(&program).map_err(io::Error::other))
     {
         tracing::info!(cache = %root.display(), %error, "a program could not be cached");
@@ -68,12 +68,14 @@ fn is_unexplained(failure: &BuildFailure) -> bool {
         && !failure.logs.iter().any(|(_, log)| has_error(log))
 }
 
-fn is_worth_keeping(program: &Program) -> bool {
-    let most = match program.context().platform().name() {
-        "Portable Computing Language" => MOST_POCL_KERNELS,
-        _ => usize::MAX,
-    };
-    (program.kernel_names()).is_ok_and(|names| (1..=most).contains(&names.len()))
+fn is_worth_keeping(program: &Program, source: &str) -> bool {
+    let names = program.kernel_names().unwrap_or_default();
+    if program.context().platform().pocl_release().is_none() {
+        return !names.is_empty();
+    }
+    // PoCL compiles every kernel to make a binary, and aborts on some barriers that `launch` can run.
+    let is_safe = !source.contains("barrier") || names == [cl_syntax::Printed::ENTRY];
+    is_safe && (1..=MOST_POCL_KERNELS).contains(&names.len())
 }
 
 /// Each device's binary and log.

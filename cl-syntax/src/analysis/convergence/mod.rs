@@ -4,8 +4,9 @@
 //! *leaves*, the runs of other statements between them. A work-item that has faulted, or that has
 //! jumped past the last barrier, skips the leaves. So each branch of a group statement must be
 //! *steady*: the same in all work-items, and computed by group statements alone. If it is not known
-//! to be, the group votes on it.
+//! to be, the group votes on it, or else [parts](Plan::parts) there.
 
+mod certainty;
 mod outline;
 mod steady;
 
@@ -28,6 +29,8 @@ pub(crate) enum Exit {
 pub(crate) enum Node<'a> {
     Leaf {
         statements: Vec<&'a Stmt>,
+        /// Whether some jump leads out of it.
+        leaves: bool,
         /// The exits that decide whether a barrier is reached, which the group votes on.
         voted: Vec<Exit>,
         /// The first of those jumps.
@@ -51,6 +54,19 @@ pub(crate) enum Node<'a> {
     },
 }
 
+/// Calls `visit` with every node in `nodes` or within one, in the order of the text.
+pub(crate) fn walk<'n, 'a>(nodes: &'n [Node<'a>], visit: &mut impl FnMut(&'n Node<'a>)) {
+    for node in nodes {
+        visit(node);
+        match node {
+            Node::If { arms, .. } => arms.iter().for_each(|arm| walk(arm, visit)),
+            Node::Loop { parts, .. } => parts.iter().for_each(|part| walk(part, visit)),
+            Node::Switch { arms, .. } => arms.iter().for_each(|arm| walk(&arm.1, visit)),
+            Node::Leaf { .. } | Node::Together(_) => {}
+        }
+    }
+}
+
 /// What a group statement branches on.
 #[derive(Clone, Copy)]
 pub(crate) struct Branch<'a> {
@@ -65,6 +81,9 @@ pub(crate) struct Plan<'a> {
     /// faulted may still call it.
     pub is_steady: Vec<bool>,
     pub votes: bool,
+    /// Whether work-items may take different branches round a barrier without a fault. They then
+    /// vote at each barrier on whether they have reached it, and on no branch.
+    pub parts: bool,
     sub_groups_sync: bool,
 }
 
@@ -83,12 +102,15 @@ impl<'a> Plan<'a> {
             planner.position = position;
             functions.push(items.as_ref().map(|items| planner.nodes(items)));
         }
-        Plan {
+        let mut plan = Plan {
+            parts: false,
             functions,
             votes: planner.votes,
             is_steady: steadiness.functions,
             sub_groups_sync,
-        }
+        };
+        plan.parts = plan.votes && !certainty::is_certain(&plan, body);
+        plan
     }
 
     pub fn has_barriers(&self) -> bool {
@@ -132,6 +154,7 @@ impl Planner<'_> {
         self.votes |= !voted.is_empty();
         Node::Leaf {
             statements: run.iter().map(|item| item.statement).collect(),
+            leaves: run.iter().any(|item| !item.jumps.is_empty()),
             voted,
             span: jumps().next().map_or(Span::default(), |jump| jump.span),
         }

@@ -10,7 +10,7 @@ use crate::body::tree::{Expr, Function, Kind, Place, Root, Rule, Stmt, VarId};
 use crate::body::ty::Ty;
 use crate::model::types::AddressSpace;
 
-/// Passes over the kernel before every variable is taken to vary.
+/// Passes over the kernel before every variable is taken to vary, or to be needed.
 const PASSES: usize = 32;
 
 pub(super) struct Steadiness<'a> {
@@ -68,13 +68,27 @@ impl<'a> Steadiness<'a> {
                 break;
             }
         }
-        loop {
+        for pass in 0.. {
+            if pass == PASSES {
+                steadiness.need_all();
+            }
             let known = steadiness.needed.len();
             for (position, items) in outlines.iter_mut().enumerate() {
                 steadiness.gather(position, items.as_deref_mut().unwrap_or_default());
             }
             if steadiness.needed.len() == known {
-                return steadiness;
+                break;
+            }
+        }
+        steadiness
+    }
+
+    fn need_all(&mut self) {
+        for (position, function) in self.body.functions.iter().enumerate() {
+            for (id, _) in function.variables() {
+                if self.is_uniform_variable(position, id) {
+                    self.needed.insert((position, id));
+                }
             }
         }
     }

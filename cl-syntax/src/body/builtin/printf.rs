@@ -8,7 +8,7 @@ use std::fmt::Write;
 use crate::body::builder::{int, read};
 use crate::body::convert::number_of;
 use crate::body::place::Operand;
-use crate::body::tree::{Argument, Expr, Loop, Party, Stmt};
+use crate::body::tree::{Argument, Expr, Jump, Loop, Party, Stmt};
 use crate::body::ty::{Ty, integer, lane_count};
 use crate::body::types::plain;
 use crate::body::{Typed, Typer, refuse};
@@ -20,14 +20,35 @@ use crate::source::diagnostic::Result;
 /// Drivers format a number in a small buffer.
 const WIDEST: u32 = 60;
 const MOST_DIGITS: u32 = 30;
+/// A string is padded here, and not by the driver.
+const WIDEST_STRING: u32 = 4096;
 
 /// %[flags][width][.precision][vector][length]conversion
 struct Conversion<'a> {
     /// The flags, width and precision, capped.
     style: String,
+    width: u32,
+    precision: Option<u32>,
     lanes: u8,
     length: &'a str,
     letter: char,
+}
+
+impl Conversion<'_> {
+    /// A string, cut to the precision and padded to the width.
+    fn fit(&self, text: &[u8]) -> Vec<u8> {
+        let most = self.precision.unwrap_or(u32::MAX) as usize;
+        let length = text
+            .iter()
+            .take(most)
+            .take_while(|&&byte| byte != 0)
+            .count();
+        let padding = vec![b' '; (self.width as usize).saturating_sub(length)];
+        match self.style.contains('-') {
+            true => [&text[..length], &padding].concat(),
+            false => [&padding, &text[..length]].concat(),
+        }
+    }
 }
 
 /// The conversion after a `%`, and the text that follows it.
@@ -37,23 +58,22 @@ fn conversion(text: &str) -> Option<(Conversion<'_>, &str)> {
         .chars()
         .filter(|&flag| text[..text.len() - rest.len()].contains(flag))
         .collect();
-    let digits = |rest: &mut &'_ str, most: u32| {
+    let digits = |rest: &mut &'_ str| {
         let (digits, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
         *rest = after;
-        match digits.is_empty() {
-            true => String::new(),
-            false => digits.parse().unwrap_or(most).min(most).to_string(),
-        }
+        (!digits.is_empty()).then(|| digits.parse().unwrap_or(u32::MAX))
     };
-    style += &digits(&mut rest, WIDEST);
+    let (width, mut precision) = (digits(&mut rest), None);
+    style.extend(width.map(|width| width.min(WIDEST).to_string()));
     if let Some(after) = rest.strip_prefix('.') {
         rest = after;
-        style = format!("{style}.{}", digits(&mut rest, MOST_DIGITS));
+        let count = *precision.insert(digits(&mut rest).unwrap_or(0));
+        style = format!("{style}.{}", count.min(MOST_DIGITS));
     }
     let mut lanes = 1;
     if let Some(after) = rest.strip_prefix('v') {
         rest = after;
-        lanes = lane_count(&digits(&mut rest, 99)).filter(|&lanes| lanes > 1)?;
+        lanes = lane_count(&digits(&mut rest)?.to_string()).filter(|&lanes| lanes > 1)?;
     }
     let mut lengths = ["hh", "hl", "h", "ll", "l", "z", "t", "j", ""].into_iter();
     let length = lengths.find(|&length| rest.starts_with(length))?;
@@ -63,6 +83,8 @@ fn conversion(text: &str) -> Option<(Conversion<'_>, &str)> {
         .filter(|&letter| "cdiouxXaAeEfFgGsp".contains(letter))?;
     let conversion = Conversion {
         style,
+        width: width.unwrap_or(0).min(WIDEST_STRING),
+        precision,
         lanes,
         length,
         letter,
@@ -130,13 +152,12 @@ impl Typer<'_> {
             };
             match (conversion.letter, &self.unit()[id].kind, value) {
                 ('s', ExprKind::String(text), _) => {
-                    let style = conversion.style.replace(['+', ' ', '#'], "");
-                    piece.format += &format!("%{}s", style.trim_start_matches('0'));
-                    piece.arguments.push(quoted(text));
+                    piece.format += "%s";
+                    piece.arguments.push(quoted(&conversion.fit(text)));
                 }
                 ('s', _, Some(text)) => {
                     self.flush(std::mem::take(&mut piece), span);
-                    self.print_characters(text, span)?;
+                    self.print_string(text, &conversion, span)?;
                 }
                 (_, _, Some(value)) => self.add_number(&mut piece, &conversion, value)?,
                 _ => return refuse(self.unit()[id].span, "a string needs the conversion `%s`"),
@@ -210,35 +231,76 @@ impl Typer<'_> {
         Ok(())
     }
 
-    /// A string that is not a literal, which is read one checked character at a time.
-    fn print_characters(&mut self, text: Typed, span: Span) -> Result<()> {
-        let cursor = self.out.temporary(text.expr.ty.clone());
-        self.out.push(Stmt::Let(cursor, text.expr));
-        let cursor = self.out.place(cursor, span);
-        let pointer = Typed {
-            expr: read(cursor.clone()),
-            ty: text.ty,
+    /// Prints a string that is not a literal one character at a time, each behind its guard.
+    fn print_string(&mut self, mut text: Typed, conversion: &Conversion, span: Span) -> Result<()> {
+        text.expr = self.out.save(text.expr);
+        let most = conversion
+            .precision
+            .unwrap_or(u32::MAX)
+            .min(i32::MAX as u32);
+        let characters = |typer: &mut Self, prints: bool| {
+            typer.count(int(0, span), most, span, |typer, at| {
+                let pointer = typer.binary(BinaryOp::Add, text.clone(), plain(at), span)?;
+                let located = typer.dereference(pointer, None, span)?;
+                let character = typer.load(Operand::Place(located))?;
+                let character = typer.cast(character.expr, Ty::INT)?;
+                let end = vec![Stmt::Jump(Jump::Break, span)];
+                typer.out.push(Stmt::If(character.clone(), Vec::new(), end));
+                if prints {
+                    typer.print_character(character, span);
+                }
+                Ok(())
+            })
         };
-        let (prelude, character) = self.aside(|typer| {
-            let located = typer.dereference(pointer.clone(), None, span)?;
-            let character = typer.load(Operand::Place(located))?;
-            typer.cast(character.expr, Ty::INT)
+        let pads_first = conversion.width > 0 && !conversion.style.contains('-');
+        let length = characters(self, !pads_first)?;
+        self.count(length, conversion.width, span, |typer, _| {
+            typer.print_character(int(b' '.into(), span), span);
+            Ok(())
         })?;
+        if pads_first {
+            characters(self, true)?;
+        }
+        Ok(())
+    }
+
+    fn print_character(&mut self, character: Expr, span: Span) {
         let piece = Piece {
             format: "%c".into(),
-            arguments: vec![Argument::Value(character.clone())],
+            arguments: vec![Argument::Value(character)],
         };
-        let body = self.aside(|typer| Ok(typer.flush(piece, span)))?.0;
-        let next = self.binary(BinaryOp::Add, pointer, plain(int(1, span)), span)?;
+        self.flush(piece, span);
+    }
+
+    /// A loop from `first` up to `end`. Returns its counter.
+    fn count(
+        &mut self,
+        first: Expr,
+        end: u32,
+        span: Span,
+        round: impl FnOnce(&mut Self, Expr) -> Result<()>,
+    ) -> Result<Expr> {
+        let id = self.out.temporary(Ty::INT);
+        self.out.push(Stmt::Let(id, first));
+        let counter = self.out.place(id, span);
+        let mut with = |op, value| {
+            self.binary(
+                op,
+                plain(read(counter.clone())),
+                plain(int(value, span)),
+                span,
+            )
+        };
+        let (test, next) = (with(BinaryOp::Lt, end.into())?, with(BinaryOp::Add, 1)?);
         let each = Loop {
-            prelude,
-            test: Some(character),
-            body,
-            step: vec![Stmt::Store(cursor, next.expr)],
+            prelude: Vec::new(),
+            test: Some(test.expr),
+            body: self.aside(|typer| round(typer, read(counter.clone())))?.0,
+            step: vec![Stmt::Store(counter.clone(), next.expr)],
             unroll: None,
             site: self.site(),
         };
         self.out.push(Stmt::Loop(Box::new(each)));
-        Ok(())
+        Ok(read(counter))
     }
 }

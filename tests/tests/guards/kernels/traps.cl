@@ -134,3 +134,25 @@ kernel void keep_values(global int *cells, global int *seen, uint one) {
     barrier(CLK_LOCAL_MEM_FENCE);
     vstore4((int4)(first, second, third, own[one & 2]), lane, seen);
 }
+
+kernel void truncate(global uint *out, global const float *x) {
+    out[0] = x[0], out[1] = (int)x[0], out[2] = x[1], out[3] = (int)x[2], out[4] = x[3];
+    vstore2(convert_uint2(vload2(0, x)), 0, out + 5);
+}
+
+kernel void wait_if_asked(global int *out, uint n, int asked) {
+    if (get_global_id(0) >= n) return;
+    out[get_global_id(0)] = 1;
+    if (asked) barrier(CLK_GLOBAL_MEM_FENCE);
+}
+
+kernel void jump_into_loop(global int *out, int n) {
+    int round = 0;
+    if (n & 1) goto middle;
+    for (; round < n; round++) {
+        out[get_global_id(0)] += 10;
+    middle:
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        out[get_global_id(0)]++;
+    }
+}
