@@ -396,7 +396,10 @@ impl Writer<'_, '_> {
         self.unless_skipping(|writer| {
             let inner = writer.nested(round);
             let again = match plain_test {
-                Some(test) => format!("!k_skip && {}", writer.decide(test)),
+                // With `&&`, PoCL no longer vectorises the loop.
+                Some(test) => {
+                    writer.warily(|w| format!("(k_skip == 0) & ({} != 0)", w.expr(test.value)))
+                }
                 None => if polls { "k_choice" } else { "!k_skip" }.into(),
             };
             writer.unroll(each);
