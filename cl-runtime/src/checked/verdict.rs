@@ -57,11 +57,23 @@ pub(super) fn judge(
     {
         return Err(too_large(kernel, launch, room));
     }
+    if launch.geometry.outgrows_ids(launch.queue.device()) && !fits_long_row(kernel, launch) {
+        return Err(launch.geometry.too_long(&launch.entry.name));
+    }
     match prover.judge(|input| answer(launch, input)) {
         Verdict::Usual => Ok(None),
         Verdict::Guarded(guards) => Ok(Some(guards)),
         Verdict::Refused(violation) => Err(refusal(kernel, lines, launch, *violation)),
     }
+}
+
+/// Whether all that the kernel asks about a very long range is right in an `int`, or is a global id.
+#[cold]
+fn fits_long_row(kernel: &OnDevice, launch: &Launch<'_>) -> bool {
+    let (checked, geometry) = (&kernel.checked, &launch.geometry);
+    let width = geometry.local.map_or(1, |local| local[0]);
+    let has_few_groups = geometry.global[0] / width <= i32::MAX as usize;
+    checked.is_splittable() || (has_few_groups && !checked.asks_global_size())
 }
 
 /// Gives `launch` the first group size that is proved, or else the first that is not sure to fault.

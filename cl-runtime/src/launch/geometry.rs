@@ -3,7 +3,7 @@
 use super::KernelLimits;
 use super::range::{NdRange, Sizes};
 use crate::error::refuse;
-use crate::{Device, Result};
+use crate::{Device, Error, ErrorKind, Result};
 
 /// The work-items that a launch runs. Unused dimensions have size 1 and offset 0.
 ///
@@ -75,7 +75,39 @@ impl Geometry {
                 device.address_bits()
             );
         }
+        if geometry.outgrows_ids(device) && !geometry.is_long_row() {
+            return Err(geometry.too_long(kernel));
+        }
         Ok(geometry)
+    }
+
+    /// Whether it passes 2^31 on NVIDIA's driver, which keeps sizes and offsets in an `int`.
+    #[inline]
+    pub(crate) fn outgrows_ids(&self, device: &Device) -> bool {
+        (0..3).any(|axis| self.passes_int(axis)) && device.platform().name() == "NVIDIA CUDA"
+    }
+
+    #[inline]
+    fn passes_int(&self, axis: usize) -> bool {
+        self.offset[axis] + self.global[axis] > i32::MAX as usize
+    }
+
+    /// Whether that driver still gets the global ids right, if the range is not split.
+    fn is_long_row(&self) -> bool {
+        let groups = self.global[0] / self.local.map_or(1, |local| local[0]);
+        let has_few_groups = self.global[0] < u32::MAX as usize || groups <= i32::MAX as usize;
+        self.offset[0] == 0 && has_few_groups && !self.passes_int(1) && !self.passes_int(2)
+    }
+
+    #[cold]
+    pub(crate) fn too_long(&self, kernel: &str) -> Error {
+        let (range, offset) = (self.show(self.global), self.show(self.offset));
+        let message = format!(
+            "kernel `{kernel}` was given the range {range:?} at offset {offset:?}, but past 2^31 this driver \
+             gives wrong ids and sizes; only the first dimension can be longer, with a group size, \
+             no offset and no call of `get_global_size`"
+        );
+        Error::new(ErrorKind::TooLarge, message)
     }
 
     fn settle_group(

@@ -214,7 +214,7 @@ impl Launch<'_> {
     #[inline]
     fn splitter(&self) -> Option<Splitter> {
         let (entry, geometry, device) = (self.entry, &self.geometry, self.queue.device());
-        if geometry.local.is_some() {
+        if geometry.local.is_some() || geometry.outgrows_ids(device) {
             return None;
         }
         if !self.may_split {

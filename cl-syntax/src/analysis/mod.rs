@@ -19,7 +19,7 @@ use std::collections::HashMap;
 use crate::body::kernel::Body;
 use crate::body::query::WorkItem;
 use crate::body::refuse;
-use crate::body::tree::{Argument, Kind, Party, Site, Stmt};
+use crate::body::tree::{Argument, Expr, Kind, Party, Site, Stmt};
 use crate::body::ty::Ty;
 use crate::body::walk::walk;
 use crate::model::types::{AddressSpace, ImageKind};
@@ -115,6 +115,18 @@ impl Checked {
     /// Whether running the range in several parts is the same as running it whole.
     pub fn is_splittable(&self) -> bool {
         !self.sees_groups
+    }
+
+    /// Whether it calls `get_global_size`, or a function that is computed from that.
+    pub fn asks_global_size(&self) -> bool {
+        let asks = |part: &Expr| matches!(part.kind, Kind::WorkItem(WorkItem::GlobalSize, _));
+        let asks = |statement: &Stmt| statement.exprs().iter().any(|expr| expr.any(asks));
+        let mut statements = self
+            .body
+            .functions
+            .iter()
+            .flat_map(|function| &function.body);
+        statements.any(|statement| statement.any(asks))
     }
 
     /// Whether it uses a variable at program scope that can be written.

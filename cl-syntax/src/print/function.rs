@@ -152,7 +152,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.text += &body;
         if function.result != Ty::Void {
             self.line("return k_result;");
-        } else if self.is_entry() && self.printer.has_record() && !self.printer.is_watched() {
+        } else if self.is_entry() && self.printer.has_record() {
             self.line("k_record(k_c);");
         }
         format!("{signature} {{\n{}}}\n", self.text)

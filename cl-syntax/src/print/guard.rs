@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::function::Writer;
 use super::memory::{FAR, NUMBER_SHIFT, is_wide};
+use super::support::ALARM;
 use super::{Printed, Printer};
 use crate::analysis::induction::Induction;
 use crate::body::tree::{Check, Complaint, Function, Loop, Place, Root, Rule, Site, Stmt, Subject};
@@ -117,7 +118,7 @@ impl Printed {
             .kernel
             .pointers
             .objects
-            .get(((tag >> NUMBER_SHIFT) as usize).wrapping_sub(1));
+            .get((((tag & !ALARM) >> NUMBER_SHIFT) as usize).wrapping_sub(1));
         let nothing = || Described {
             is_null: true,
             ..Described::default()
@@ -200,7 +201,7 @@ impl Printer<'_> {
         self.has_guards() || self.plan.votes
     }
 
-    /// Whether a fault must be recorded at once, since other work-items may be waiting for it.
+    /// Whether a fault must be made known at once, since other work-items may be waiting for it.
     pub(super) fn is_watched(&self) -> bool {
         let shares = self.kernel.has_barrier && self.has_guards();
         self.has_record() && (self.waits.last() == Some(&true) || shares)
@@ -232,7 +233,7 @@ impl Writer<'_, '_> {
     pub(super) fn watch(&mut self) {
         let leave = self.leave();
         self.line(format!(
-            "if ((++k_c->rounds & 255) == 0 && *k_c->record) {{ k_c->dead = 1; {leave} }}"
+            "if ((++k_c->rounds & 255) == 0 && k_c->record[1]) {{ k_c->dead = 1; {leave} }}"
         ));
     }
 

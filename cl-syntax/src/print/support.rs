@@ -40,12 +40,15 @@ static ulong k_starts(ulong room, ulong size) { return room < size ? 0 : room - 
 static int k_is_far(ulong count, ulong stride) { return count + (1UL << 60) / stride >= (1UL << 61) / stride; }
 ";
 
-/// The first work-item to fault claims the launch's record, and fills it in.
+/// Set in the record's tag as soon as a work-item faults, for those who may be waiting for it.
+pub(super) const ALARM: u32 = 1 << 31;
+
+/// The first work-item to end after a fault claims the launch's record, and fills it in.
 const RECORD: &str = "\
 static void k_record(private k_context *k_c) {
     if (k_c->guard != 0 && atomic_cmpxchg(k_c->record, 0u, k_c->guard) == 0) {
         volatile global ulong *numbers = (volatile global ulong *)k_c->record;
-        k_c->record[1] = k_c->tag;
+        atomic_or(k_c->record + 1, k_c->tag);
         numbers[1] = k_c->index;
         numbers[2] = k_c->limit;
         numbers[3] = get_global_id(0);
@@ -121,10 +124,10 @@ impl Printer<'_> {
         text += "} k_context;\n";
         text += BOUNDS;
         if self.has_record() {
-            let record = if self.is_watched() {
-                "    k_record(k_c);\n"
+            let alarm = if self.is_watched() {
+                format!("    atomic_or(k_c->record + 1, {ALARM}u);\n")
             } else {
-                ""
+                String::new()
             };
             text += RECORD;
             let _ = write!(
@@ -132,7 +135,7 @@ impl Printer<'_> {
                 "static void k_fail(private k_context *k_c, uint guard, uint tag, ulong index, ulong limit) {{\n    \
                  if (k_c->dead) return;\n    \
                  k_c->dead = 1, k_c->guard = guard, k_c->tag = tag, k_c->index = index, k_c->limit = limit;\n\
-                 {record}}}\n"
+                 {alarm}}}\n"
             );
         }
         if self.has_ballots {

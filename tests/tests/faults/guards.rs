@@ -1,10 +1,11 @@
 //! Guarded launches on a device with 32-bit addresses, and with their calls failed in turn.
 
+use cl_fake_driver::Outage;
 use cl_runtime::{ErrorKind, Queue, kernels};
 use cl_tests::{context, queue};
 use opencl_sys as sys;
 
-use crate::harness::{answer, fail_each_call, faked};
+use crate::harness::{answer, fail_each_call_with, faked};
 use crate::workflows::IN_DROP;
 
 #[kernels]
@@ -68,6 +69,9 @@ fn a_fault_is_never_lost() {
                 error => Err(error),
             }
         };
-        fail_each_call(driver, &[IN_DROP, "clCreateBuffer"], workflow);
+        // The records are unmapped when the queue is dropped, and an allocation is tried again.
+        let survivable = [IN_DROP, "clEnqueueUnmapMemObject", "clCreateBuffer"];
+        // Memory that a lost device may still be writing is never released.
+        fail_each_call_with(&[Outage::Once], driver, &survivable, workflow);
     });
 }

@@ -2,7 +2,7 @@
 //!
 //! One that overruns whatever its data is refused before it is enqueued.
 
-use cl_runtime::{Local, NdRange, kernels};
+use cl_runtime::{ErrorKind, Local, NdRange, kernels};
 
 use crate::harness::Outcome::{Faults, Refused, Valid};
 use crate::harness::{Case, groups};
@@ -194,4 +194,43 @@ fn a_return_before_a_barrier() {
         &mut m.zeros(16),
         10
     ));
+}
+
+#[kernels]
+mod far {
+    const SOURCE: &str = r#"
+        kernel void first_id(global ulong *out) { out[0] = get_global_id(0); }
+        kernel void size(global ulong *out) { if (get_global_id(0) == 0) out[0] = get_global_size(0); }
+        kernel void last_id(global ulong *out, ulong last) { if (get_global_id(0) >= last) out[0] = get_global_id(0); }
+    "#;
+}
+
+/// NVIDIA's driver would give negative ids and sizes, on which no proof holds.
+#[test]
+fn an_id_past_31_bits_is_right_or_refused() -> cl_runtime::Result<()> {
+    let queue = cl_tests::queue();
+    let (program, mut out) = (far::build(queue.context())?, queue.zeros::<u64>(1)?);
+    let is_nvidia = queue.device().platform().name() == "NVIDIA CUDA";
+    for offset in [(1 << 31) - 2, 1 << 31, 1 << 32] {
+        let launched = program
+            .first_id(&mut out)
+            .launch(&queue, NdRange::new(1).offset(offset));
+        if is_nvidia && offset >= 1 << 31 {
+            cl_tests::assert_refused(launched, ErrorKind::TooLarge, &["2^31"]);
+        } else {
+            launched?;
+            assert_eq!(queue.download(&out)?, [offset as u64]);
+        }
+    }
+    // Only a GPU gets through so many work-items in good time.
+    if is_nvidia {
+        let long = NdRange::new(3 << 30).local(256);
+        let refused = program.size(&mut out).launch(&queue, long);
+        cl_tests::assert_refused(refused, ErrorKind::TooLarge, &["`get_global_size`"]);
+        program
+            .last_id(&mut out, (3 << 30) + 1)
+            .launch(&queue, (3 << 30) + 2)?;
+        assert_eq!(queue.download(&out)?, [(3 << 30) + 1]);
+    }
+    Ok(())
 }
