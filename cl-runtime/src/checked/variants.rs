@@ -113,7 +113,7 @@ impl Variant {
         let target = Target {
             is_gpu,
             sub_groups_sync: pocl.is_some(),
-            adds_barriers: pocl.is_some(),
+            guesses_uniformity: pocl.is_some(),
             // To save keeping a value across a barrier, it computes it again, loads and all.
             loads_late: pocl >= Some(7),
             native_math: is_gpu && source.has_fast_math(),

@@ -192,12 +192,12 @@ impl Writer<'_, '_> {
 
     /// Writes statements without a barrier, in a kernel that has one.
     ///
-    /// A driver may add barriers to their loops, and so put some under a branch after all. It does
-    /// not behind a test of the work-item's id, which it only later finds to be always true.
+    /// Where PoCL thinks that a whole group runs the same, it adds barriers to loops, which puts some
+    /// under a branch after all, and lets the work-items share variables. It does neither behind a
+    /// test of the work-item's id, which it only later finds to be always true.
     pub(super) fn apart(&mut self, statements: &[&Stmt]) {
         let write = |writer: &mut Self| statements.iter().for_each(|s| writer.statement(s));
-        let may_loop = |s: &Stmt| matches!(s, Stmt::Loop(_) | Stmt::Call(..) | Stmt::Label(_));
-        if !self.printer.target.adds_barriers || !statements.iter().any(|s| s.any(may_loop)) {
+        if !self.printer.target.guesses_uniformity {
             return write(self);
         }
         let inner = self.nested(write);

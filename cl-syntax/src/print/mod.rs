@@ -37,8 +37,8 @@ pub struct Target {
     pub is_gpu: bool,
     /// Whether the driver makes a barrier of each call that a sub-group makes together.
     pub sub_groups_sync: bool,
-    /// Whether the driver puts barriers of its own into loops that a whole group runs.
-    pub adds_barriers: bool,
+    /// Whether the driver transforms what it takes a whole group to run alike, and gets that wrong.
+    pub guesses_uniformity: bool,
     /// Whether the driver moves a load past a barrier unless it is `volatile`.
     pub loads_late: bool,
     /// Whether `exp`, `sin` and their kin may be the `native_` ones.

@@ -140,7 +140,7 @@ impl Printer<'_> {
         }
         if self.has_ballots {
             // Intel's runtime reads values that were never set if a vote in a loop is inlined.
-            if !self.target.is_gpu && !self.target.adds_barriers {
+            if !self.target.is_gpu && !self.target.guesses_uniformity {
                 text += "__attribute__((noinline)) ";
             }
             text += VOTE;
