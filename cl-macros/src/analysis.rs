@@ -1,6 +1,6 @@
 //! Asks the front end what each kernel's body does.
 
-use cl_syntax::{Checked, Module, Reason, Unit};
+use cl_syntax::{Module, Unit};
 
 use crate::names::bare;
 use crate::options::ReadOnly;
@@ -33,16 +33,18 @@ pub fn analyse(unit: Unit, read_only: &[ReadOnly]) -> (Unit, Vec<Body>) {
     };
     let claimed: Vec<_> = unit.kernels.iter().map(claimed).collect();
     let mut module = Module::new(unit);
-    let bodies = module.map_kernels(|index, checked: Result<Checked, Reason>| {
-        let writes = |(position, &is_claimed): (usize, &bool)| match &checked {
+    let mut bodies = Vec::new();
+    for (index, (refusal, claimed)) in module.refusals().into_iter().zip(claimed).enumerate() {
+        let checked = claimed.contains(&true).then(|| module.kernel(index));
+        let writes = |(position, is_claimed): (usize, bool)| match checked.as_ref()? {
             _ if !is_claimed => None,
             Ok(checked) => checked.writes(position).map(|reason| reason.rendered),
             Err(reason) => Some(reason.rendered.clone()),
         };
-        Body {
-            writes: claimed[index].iter().enumerate().map(writes).collect(),
-            refusal: checked.err().map(|reason| reason.rendered),
-        }
-    });
+        bodies.push(Body {
+            writes: claimed.into_iter().enumerate().map(writes).collect(),
+            refusal: refusal.map(|reason| reason.rendered),
+        });
+    }
     (module.into_unit(), bodies)
 }

@@ -65,6 +65,18 @@ impl Module {
         on_large_stack(|| self.check(index))
     }
 
+    /// For each kernel in order, why it cannot be typed, if it cannot. Unlike [`kernel`](Self::kernel),
+    /// this looks at a function once however many kernels call it.
+    pub fn refusals(&mut self) -> Vec<Option<Reason>> {
+        let count = self.unit.kernels.len();
+        let refusal = |index: usize| {
+            let function = self.unit.kernels[index].function;
+            let error = self.bodies.reach(&mut self.unit, function).err()?;
+            Some(Reason::new(&error, &self.unit.sources))
+        };
+        on_large_stack(|| (0..count).map(refusal).collect())
+    }
+
     /// For each kernel in order, what `keep` makes of [`kernel`](Self::kernel).
     pub fn map_kernels<T: Send>(
         &mut self,

@@ -100,6 +100,11 @@ impl Bodies {
 
     /// Types `kernel` and all that it calls.
     pub fn load(&mut self, unit: &mut Unit, kernel: FunctionId) -> Result<Body> {
+        Ok(Body::new(self.reach(unit, kernel)?, self.sources.clone()))
+    }
+
+    /// The functions that a kernel runs, each after all that it calls.
+    pub fn reach(&mut self, unit: &mut Unit, kernel: FunctionId) -> Result<Vec<Arc<Function>>> {
         let (mut order, mut finished) = (Vec::new(), HashMap::from([(kernel, false)]));
         let mut running = vec![(self.function(unit, kernel)?, 0)];
         while let Some((function, next)) = running.pop() {
@@ -118,7 +123,7 @@ impl Bodies {
                 }
             }
         }
-        Ok(Body::new(order, self.sources.clone()))
+        Ok(order)
     }
 
     /// Every variable that keeps its value between launches and that some function uses, in the

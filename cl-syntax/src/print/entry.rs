@@ -189,7 +189,8 @@ impl Writer<'_, '_> {
                     format!("typedef {ty} __attribute__((may_alias)) k_word{unit};\n")
                 });
                 writer.line(format!(
-                    "for (uint k_i = {first}; k_i < (uint){bytes} / {unit}; k_i += {stride}) ((local {word} *){start})[k_i] = 0;"
+                    "for (uint k_i = {first} * {unit}; k_i < (uint){bytes} / {unit} * {unit}; k_i += {stride} * {unit}) \
+                     *(local {word} *)((local char *){start} + k_i) = 0;"
                 ));
             }
         });

@@ -3,6 +3,7 @@
 use super::Hidden;
 use super::function::Writer;
 use super::memory::{is_wide, swizzle};
+use super::support::Definitions;
 use super::types::{float, integer, number, zero};
 use crate::body::query::{Property, WorkItem};
 use crate::body::tree::{Arithmetic, Comparison, Expr, Kind, Site};
@@ -282,11 +283,7 @@ impl Writer<'_, '_> {
         repair: Site,
     ) -> String {
         let (scalar, lanes) = divisor.ty.number().unwrap_or((Scalar::Int, 1));
-        let (op, verb) = if is_remainder {
-            ("%", "remainder")
-        } else {
-            ("/", "quotient")
-        };
+        let op = if is_remainder { "%" } else { "/" };
         let constant = match &divisor.kind {
             Kind::Splat(lane) => lane.as_int(),
             _ => divisor.as_int(),
@@ -295,25 +292,11 @@ impl Writer<'_, '_> {
         if constant.map_or(is_proved, |divisor| !(-1..=0).contains(&divisor)) {
             return format!("({a} {op} {b})");
         }
-        let ty = number(scalar, lanes);
-        let [zero, one, minus_one] =
-            [0, 1, -1].map(|value| format!("({ty})({})", integer(scalar.wrap(value), scalar)));
-        // Oclgrind gets `||` of vectors wrong.
-        let is_awkward = format!("((b == {zero}) | (b == {minus_one}))");
-        let result = match (scalar.is_signed(), is_remainder) {
-            (false, _) => format!("a {op} (b == {zero} ? {one} : b)"),
-            (true, true) => format!("a % ({is_awkward} ? {one} : b)"),
-            (true, false) => {
-                let negated = wrapping(scalar, lanes, [&format!("({zero})"), "-", "a"]);
-                format!("(b == {minus_one} ? {negated} : a) / ({is_awkward} ? {one} : b)")
-            }
-        };
-        let name = format!("k_{verb}_{ty}");
-        let definition = format!("static {ty} {name}({ty} a, {ty} b) {{ return {result}; }}\n");
-        format!(
-            "{}({a}, {b})",
-            self.printer.definitions.add(name, |_| definition)
-        )
+        let name = self
+            .printer
+            .definitions
+            .repaired(is_remainder, scalar, lanes);
+        format!("{name}({a}, {b})")
     }
 
     /// What goes with an image or a sampler wherever it is passed.
@@ -342,5 +325,41 @@ impl Writer<'_, '_> {
             }
         };
         format!("((int){function}({}))", self.expr(of))
+    }
+}
+
+impl Definitions {
+    /// The function that divides any two integers of a type. Oclgrind gets `?:` on vectors wrong,
+    /// so they go lane by lane.
+    fn repaired(&mut self, is_remainder: bool, scalar: Scalar, lanes: u8) -> String {
+        let ty = number(scalar, lanes);
+        let name = format!(
+            "k_{}_{ty}",
+            if is_remainder {
+                "remainder"
+            } else {
+                "quotient"
+            }
+        );
+        self.add(name.clone(), |definitions| {
+            let result = match (scalar.is_signed(), is_remainder) {
+                _ if lanes > 1 => {
+                    let each = definitions.repaired(is_remainder, scalar, 1);
+                    let lane = |lane| format!("{each}(a.s{lane:x}, b.s{lane:x})");
+                    format!(
+                        "({ty})({})",
+                        Vec::from_iter((0..lanes).map(lane)).join(", ")
+                    )
+                }
+                (false, true) => "a % (b == 0 ? 1 : b)".into(),
+                (false, false) => "a / (b == 0 ? 1 : b)".into(),
+                (true, true) => "a % (b == 0 || b == -1 ? 1 : b)".into(),
+                (true, false) => {
+                    let negated = wrapping(scalar, 1, ["0", "-", "a"]);
+                    format!("(b == -1 ? {negated} : a) / (b == 0 || b == -1 ? 1 : b)")
+                }
+            };
+            format!("static {ty} {name}({ty} a, {ty} b) {{ return {result}; }}\n")
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use cl_fake_driver::Outage;
 use cl_runtime::{ErrorKind, Queue, kernels};
-use cl_tests::{context, queue};
+use cl_tests::{context, is_oclgrind, queue, require};
 use opencl_sys as sys;
 
 use crate::harness::{answer, fail_each_call_with, faked};
@@ -57,6 +57,8 @@ fn a_device_with_32_bit_addresses() {
 #[test]
 fn a_fault_is_never_lost() {
     faked(|driver| {
+        // Oclgrind takes the next buffer to be mapped if one was released after a failed unmap.
+        require!(!is_oclgrind(), "a driver that forgets a released buffer");
         let context = context();
         let program = source::build(&context).unwrap();
         let workflow = || {
