@@ -151,6 +151,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        self.usage.set_size(self.bytes);
         if let Some(backing) = &self.backing {
             backing.outlive_commands(&self.usage);
         }

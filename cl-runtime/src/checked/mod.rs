@@ -326,7 +326,6 @@ impl CheckedKernel {
 
 /// What in a kernel would crash the driver of `device` even though it is defined.
 fn crashes_on(device: &Device, kernel: &Checked) -> Option<&'static str> {
-    let is_pocl_3 = device.platform().pocl_release() == Some(3);
-    (is_pocl_3 && kernel.writes_image_buffer())
+    (device.platform().quirks().image_buffer_write_crashes && kernel.writes_image_buffer())
         .then_some("this driver crashes on a write to an `image1d_buffer_t`")
 }

@@ -109,13 +109,12 @@ impl Variant {
             .then(|| source.state(&original.program, index))
             .transpose()?;
         let is_gpu = device.device_type() == DeviceType::Gpu;
-        let pocl = device.platform().pocl_release();
+        let quirks = device.platform().quirks();
         let target = Target {
             is_gpu,
-            sub_groups_sync: pocl.is_some(),
-            guesses_uniformity: pocl.is_some(),
-            // To save keeping a value across a barrier, it computes it again, loads and all.
-            loads_late: pocl >= Some(7),
+            sub_groups_sync: quirks.loops_over_work_items,
+            guesses_uniformity: quirks.loops_over_work_items,
+            loads_late: quirks.loads_late,
             native_math: is_gpu && source.has_fast_math(),
             has_views: arrangement.has_views,
             has_aliases: arrangement.has_aliases,

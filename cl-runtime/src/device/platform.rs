@@ -12,7 +12,7 @@ use super::{
 };
 use crate::Result;
 use crate::driver::info::{Ask, Query, query};
-use crate::driver::{INSTALL_HINT, Raw, call, non_null};
+use crate::driver::{Quirks, INSTALL_HINT, Raw, call, non_null};
 use crate::error::refuse;
 use crate::sync::lock;
 
@@ -31,6 +31,7 @@ struct Inner {
     version_text: String,
     version: Version,
     extensions: Vec<Extension>,
+    quirks: Quirks,
 }
 
 // SAFETY: a platform lives as long as the process, and calls on it are thread-safe.
@@ -73,9 +74,11 @@ impl Platform {
             version = Version::unpack(ask(sys::CL_PLATFORM_NUMERIC_VERSION).value()?);
             versions = ask(sys::CL_PLATFORM_EXTENSIONS_WITH_VERSION).list()?;
         }
+        let name = ask(sys::CL_PLATFORM_NAME).text()?;
         Ok(Self(Arc::new(Inner {
             raw,
-            name: ask(sys::CL_PLATFORM_NAME).text()?,
+            quirks: Quirks::of(&name, &version_text),
+            name,
             vendor: ask(sys::CL_PLATFORM_VENDOR).text()?,
             profile: Profile::parse(&ask(sys::CL_PLATFORM_PROFILE).text()?),
             version_text,
@@ -133,6 +136,11 @@ impl Platform {
     /// Its version in its own words, such as `OpenCL 3.0 PoCL 3.1`.
     pub fn version_text(&self) -> &str {
         &self.0.version_text
+    }
+
+    #[inline]
+    pub(crate) fn quirks(&self) -> &Quirks {
+        &self.0.quirks
     }
 
     /// The major version, if this is PoCL. One that cannot be read counts as the latest.

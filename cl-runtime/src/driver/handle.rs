@@ -1,11 +1,12 @@
 //! Owned references to OpenCL objects.
 //!
-//! Invariant: nothing but an event is released while a user event of its context is unset, which
-//! the specification leaves undefined (`clSetUserEventStatus`). Such releases wait in [`RawContext`].
+//! Invariant: nothing but an event is released while a command of its context waits for an unset
+//! user event, which the specification leaves undefined (`clSetUserEventStatus`). Such releases wait
+//! in [`RawContext`].
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock};
 use std::{fmt, mem};
 
 use super::call;
@@ -136,13 +137,12 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        let (kind, address) = (self.kind, self.raw.expose_provenance());
-        // SAFETY: this is the reference that `own` took over, and the closure runs once.
-        let release =
-            move || unsafe { kind.release(std::ptr::with_exposed_provenance_mut(address)) };
-        match kind {
-            Kind::Event => release(),
-            _ => self.context.after_user_events(release),
+        // SAFETY: this is the reference that `own` took over.
+        unsafe {
+            match self.kind {
+                Kind::Event => self.kind.release(self.raw),
+                kind => self.context.release(kind, self.raw),
+            }
         }
     }
 }
@@ -158,11 +158,16 @@ pub(crate) struct RawContext {
     raw: Raw,
     /// Dropped after the context is released: some drivers do not retain its sub-devices.
     devices: Vec<Device>,
-    unset_user_events: AtomicUsize,
+    /// How many unset user events a command may be waiting for.
+    holding: AtomicUsize,
+    /// Shared from seeing that `holding` is 0 until the release is over. It rises only under this.
+    releasing: RwLock<()>,
     user_event_failed: AtomicBool,
-    /// `unset_user_events` falls only under this lock, so nothing is left here for good.
-    waiting: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
+    /// `holding` falls only under this lock, so nothing is left here for good.
+    waiting: Mutex<Vec<Deferred>>,
 }
+
+type Deferred = Box<dyn FnOnce(&RawContext) + Send>;
 
 // SAFETY: every OpenCL call on a context is thread-safe.
 unsafe impl Send for RawContext {}
@@ -177,7 +182,8 @@ impl RawContext {
         Arc::new(Self {
             raw,
             devices,
-            unset_user_events: AtomicUsize::new(0),
+            holding: AtomicUsize::new(0),
+            releasing: RwLock::default(),
             user_event_failed: AtomicBool::new(false),
             waiting: Mutex::default(),
         })
@@ -192,10 +198,10 @@ impl RawContext {
         &self.devices
     }
 
-    /// Whether a user event is unset. If none is, every command so far will end by itself.
+    /// Whether a command may be waiting for an unset user event. If not, every command so far will end by itself.
     #[inline]
     pub(crate) fn may_hold(&self) -> bool {
-        self.unset_user_events.load(Ordering::SeqCst) > 0
+        self.holding.load(Ordering::SeqCst) > 0
     }
 
     /// Whether a user event may cancel a command so far, or may have. A failure counts for good,
@@ -205,29 +211,64 @@ impl RawContext {
         self.may_hold() || self.user_event_failed.load(Ordering::SeqCst)
     }
 
-    /// Runs `work` now, or as soon as no user event is unset.
+    /// Runs `work` now, or as soon as no command waits for a user event.
     pub(crate) fn after_user_events(&self, work: impl FnOnce() + Send + 'static) {
-        if self.may_hold() {
-            let mut waiting = lock(&self.waiting);
-            if self.may_hold() {
-                return waiting.push(Box::new(work));
-            }
+        if !self.may_hold() {
+            return work();
         }
-        work();
+        self.defer(Box::new(|context| context.after_user_events(work)));
     }
 
-    pub(crate) fn user_event_created(&self) {
-        self.unset_user_events.fetch_add(1, Ordering::SeqCst);
-    }
-
-    pub(crate) fn user_event_set(&self, failed: bool) {
-        // First, so that `may_cancel` is never false in between.
-        self.user_event_failed.fetch_or(failed, Ordering::SeqCst);
+    /// Runs `retry` once no command waits for a user event, which may have changed again by then.
+    fn defer(&self, retry: Deferred) {
         let mut waiting = lock(&self.waiting);
-        if self.unset_user_events.fetch_sub(1, Ordering::SeqCst) == 1 {
+        if self.may_hold() {
+            return waiting.push(retry);
+        }
+        drop(waiting);
+        retry(self);
+    }
+
+    /// # Safety
+    ///
+    /// The caller must own a reference to `raw`, an object of `kind` in this context, and gives it up.
+    unsafe fn release(&self, kind: Kind, raw: Raw) {
+        // A forked child may have a copy of the lock that nobody will open.
+        if super::check_not_forked().is_err() {
+            return;
+        }
+        let releasing = self.releasing.read();
+        if !self.may_hold() {
+            // SAFETY: the caller's promise is the same.
+            return unsafe { kind.release(raw) };
+        }
+        drop(releasing);
+        let address = raw.expose_provenance();
+        // SAFETY: the closure takes the reference over, and runs once.
+        self.defer(Box::new(move |context| unsafe {
+            context.release(kind, std::ptr::with_exposed_provenance_mut(address));
+        }));
+    }
+
+    /// Must come before a command first waits for a user event that is unset.
+    pub(crate) fn user_event_awaited(&self) {
+        let _alone = self.releasing.write();
+        self.holding.fetch_add(1, Ordering::SeqCst);
+    }
+
+    /// Must come before [`user_event_set`](Self::user_event_set), so that
+    /// [`may_cancel`](Self::may_cancel) is never false in between.
+    pub(crate) fn user_event_fails(&self) {
+        self.user_event_failed.store(true, Ordering::SeqCst);
+    }
+
+    /// Notes that a user event which was awaited is set.
+    pub(crate) fn user_event_set(&self) {
+        let mut waiting = lock(&self.waiting);
+        if self.holding.fetch_sub(1, Ordering::SeqCst) == 1 {
             let ready = mem::take(&mut *waiting);
             drop(waiting);
-            ready.into_iter().for_each(|work| work());
+            ready.into_iter().for_each(|retry| retry(self));
         }
     }
 }

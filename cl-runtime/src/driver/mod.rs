@@ -6,11 +6,15 @@
 pub(crate) mod extension;
 mod handle;
 pub(crate) mod info;
+mod library;
+mod quirks;
 mod status;
 
 use std::ffi::CString;
 
 pub(crate) use handle::{Handle, Kind, Raw, RawContext, non_null};
+pub(crate) use library::{INSTALL_HINT, check_not_forked, table};
+pub(crate) use quirks::Quirks;
 pub use status::Status;
 
 use crate::error::refuse;
@@ -19,28 +23,6 @@ use crate::{Error, ErrorKind, Result};
 // The table's function pointers use the Rust ABI, which differs from OpenCL's `stdcall` there.
 #[cfg(all(windows, target_pointer_width = "32"))]
 compile_error!("cl-runtime does not support 32-bit Windows");
-
-/// How to get a driver on this system.
-pub(crate) const INSTALL_HINT: &str = if cfg!(target_os = "linux") {
-    "install your GPU vendor's OpenCL driver, or PoCL to run on the CPU: \
-     `sudo apt-get install pocl-opencl-icd` (Debian, Ubuntu), `sudo dnf install pocl` (Fedora) \
-     or `sudo pacman -S pocl` (Arch)"
-} else {
-    "install your GPU vendor's current driver, or a CPU runtime such as PoCL or Intel's"
-};
-
-/// The OpenCL library's functions.
-///
-/// # Safety
-///
-/// Each call through the table must meet the OpenCL specification's conditions for that function.
-#[inline]
-pub(crate) unsafe fn table() -> Result<&'static cl3::OpenClRuntime> {
-    cl3::load_library().as_ref().map_err(|cause| {
-        let message = format!("the OpenCL library could not be loaded ({cause}); {INSTALL_HINT}");
-        Error::new(ErrorKind::NoLibrary, message)
-    })
-}
 
 #[cold]
 pub(crate) fn missing(function: &str) -> Error {

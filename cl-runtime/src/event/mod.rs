@@ -1,6 +1,7 @@
 //! Events: the progress of one command.
 
 mod future;
+pub(crate) mod hold;
 mod user;
 mod watcher;
 pub(crate) mod worker;
@@ -13,10 +14,12 @@ use std::time::Duration;
 
 use opencl_sys as sys;
 
+use hold::Hold;
+use user::Gate;
 pub use user::UserEvent;
 
 use crate::driver::info::{Ask, Query, query};
-use crate::driver::{Handle, Kind, Raw, call, non_null};
+use crate::driver::{Handle, Kind, Raw, RawContext, call, non_null};
 use crate::fault::suspects::Suspects;
 use crate::queue::Lane;
 use crate::{Context, Error, ErrorKind, Result, Status};
@@ -33,6 +36,8 @@ pub struct Event(Arc<Inner>);
 struct Inner {
     handle: Handle,
     source: Source,
+    /// The user events that it stands behind.
+    hold: Option<Hold>,
     /// The first part of a command that was enqueued in several. `handle` is the last.
     first: OnceLock<Event>,
     /// The guarded launches that it covers, if there are any.
@@ -46,6 +51,7 @@ enum Source {
     Lane(Arc<Lane>),
     /// The queue of an adopted event.
     Foreign(Handle),
+    User(Arc<Gate>),
     Host,
 }
 
@@ -90,6 +96,11 @@ impl Event {
     fn new(handle: Handle, source: Source) -> Self {
         Self(Arc::new(Inner {
             handle,
+            hold: match &source {
+                Source::Lane(lane) => lane.hold().current(),
+                Source::User(gate) => Some(gate.hold.clone()),
+                Source::Foreign(_) | Source::Host => None,
+            },
             source,
             first: OnceLock::new(),
             suspects: OnceLock::new(),
@@ -153,21 +164,51 @@ impl Event {
 
     /// The `cl_event`, valid while `self` lives.
     pub fn as_raw(&self) -> *mut c_void {
-        self.0.handle.raw()
+        self.note_awaited();
+        self.raw()
     }
 
     /// The `cl_event` with a new reference, which the caller must release.
     pub fn retain_raw(&self) -> Result<*mut c_void> {
+        self.note_awaited();
         self.0.handle.retain_raw()
+    }
+
+    fn raw(&self) -> Raw {
+        self.0.handle.raw()
+    }
+
+    /// Must come before a command can wait for it. Whoever has its handle may enqueue one.
+    pub(crate) fn note_awaited(&self) {
+        if let Source::User(gate) = &self.0.source {
+            gate.note_awaited(self.context());
+        }
+    }
+
+    /// The queue of its command, if that is one of ours.
+    pub(crate) fn lane(&self) -> Option<&Arc<Lane>> {
+        match &self.0.source {
+            Source::Lane(lane) => Some(lane),
+            _ => None,
+        }
     }
 
     /// Whether its command is on `lane`.
     pub(crate) fn is_on(&self, lane: &Arc<Lane>) -> bool {
-        matches!(&self.0.source, Source::Lane(ours) if Arc::ptr_eq(ours, lane))
+        self.lane().is_some_and(|ours| Arc::ptr_eq(ours, lane))
     }
 
-    pub(crate) fn raw_context(&self) -> Raw {
-        self.0.handle.context().raw()
+    pub(crate) fn context(&self) -> &RawContext {
+        self.0.handle.context()
+    }
+
+    pub(crate) fn hold(&self) -> Option<&Hold> {
+        self.0.hold.as_ref()
+    }
+
+    /// Whether it waits for a user event of ours that is unset.
+    pub(crate) fn is_held(&self) -> bool {
+        self.hold().is_some_and(Hold::is_active)
     }
 
     /// How far the command has come. A command may stay queued until its queue is flushed. A launch
@@ -211,6 +252,9 @@ impl Event {
     }
 
     fn verdict(&self) -> Result<()> {
+        if let Some(hold) = self.hold() {
+            hold.verdict(self.lane().map(|lane| lane.hold()))?;
+        }
         self.suspects().map_or(Ok(()), Suspects::verdict)
     }
 
@@ -237,7 +281,7 @@ impl Event {
     /// Refuses an event that was cancelled: PoCL never starts, nor fails, a command that is told
     /// to wait for one.
     pub(crate) fn check_not_failed(&self) -> Result<()> {
-        if self.0.handle.context().may_cancel() {
+        if self.context().may_cancel() {
             self.has_ended()?;
         }
         Ok(())
@@ -252,7 +296,7 @@ impl Event {
     /// [`wait`](Self::wait) for the runtime's own use: a fault is no error.
     pub(crate) fn wait_for_end(&self) -> Result<()> {
         // SAFETY: the list is one live event.
-        let waited = unsafe { call!(clWaitForEvents(1, &self.as_raw())) };
+        let waited = unsafe { call!(clWaitForEvents(1, &self.raw())) };
         // The status says why a command failed, and some drivers say that it did nowhere else.
         self.has_ended()?;
         waited
@@ -277,7 +321,7 @@ impl Event {
         let first = self.0.first.get().unwrap_or(self);
         let time = |event: &Self, key| {
             // SAFETY: the event is live.
-            match unsafe { query!(clGetEventProfilingInfo(event.as_raw(), key)) }.value() {
+            match unsafe { query!(clGetEventProfilingInfo(event.raw(), key)) }.value() {
                 Err(error) if error.is(sys::CL_PROFILING_INFO_NOT_AVAILABLE) => {
                     Err(no_timestamps())
                 }
@@ -317,13 +361,13 @@ impl Event {
             Source::Lane(lane) => lane.flush(),
             // SAFETY: the handle keeps the queue alive.
             Source::Foreign(queue) => unsafe { call!(clFlush(queue.raw())) },
-            Source::Host => Ok(()),
+            Source::User(_) | Source::Host => Ok(()),
         }
     }
 
     fn ask(&self, key: u32) -> Query<impl Ask> {
         // SAFETY: the query borrows `self`, and no event key reads the answer's place.
-        unsafe { query!(clGetEventInfo(self.as_raw(), key)) }
+        unsafe { query!(clGetEventInfo(self.raw(), key)) }
     }
 }
 

@@ -1,22 +1,60 @@
 //! Events that the host completes.
 
+use std::sync::{Arc, Mutex};
+
 use opencl_sys as sys;
 
-use super::Event;
-use crate::driver::{Handle, Kind, call, create};
+use super::hold::Hold;
+use super::{Event, Source};
+use crate::driver::{Handle, Kind, RawContext, call, create};
+use crate::sync::lock;
 use crate::{Context, Result};
 
 /// An event that the host sets, to hold commands back with [`Queue::wait_for`](crate::Queue::wait_for).
 ///
-/// Dropping it completes it, so nothing waits forever. While it is unset, whatever is dropped in
-/// its context is kept, since OpenCL forbids releasing it.
+/// If it is dropped unset, as after `?` or a panic, its commands run all the same, so that nothing
+/// waits forever. The next wait on each queue that it held then returns an error, as do the
+/// events of those commands.
+///
+/// While a command waits for it, OpenCL forbids releasing anything of its context. What is dropped
+/// meanwhile is kept, and the memory of buffers serves for new ones.
 #[derive(Debug)]
-#[must_use = "dropping a user event completes it"]
+#[must_use = "call `complete` on it; dropping it unset is reported as an error"]
 pub struct UserEvent {
     event: Event,
-    context: Context,
-    /// What it was set to.
-    status: Option<i32>,
+    gate: Arc<Gate>,
+    _context: Context,
+}
+
+/// What a user event shares with its [`Event`].
+pub(super) struct Gate {
+    stage: Mutex<Stage>,
+    pub(super) hold: Hold,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stage {
+    Unset,
+    /// It is unset, a command may be waiting for it, and its context knows that.
+    Awaited,
+    Set,
+}
+
+impl Gate {
+    /// Must come before a command can wait for it.
+    pub(super) fn note_awaited(&self, context: &RawContext) {
+        let mut stage = lock(&self.stage);
+        if *stage == Stage::Unset {
+            context.user_event_awaited();
+            *stage = Stage::Awaited;
+        }
+    }
+}
+
+impl std::fmt::Debug for Gate {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        lock(&self.stage).fmt(f)
+    }
 }
 
 impl UserEvent {
@@ -30,11 +68,14 @@ impl UserEvent {
                 create!(clCreateUserEvent(context.as_raw()))?,
             )
         };
-        context.raw().user_event_created();
+        let gate = Arc::new(Gate {
+            stage: Mutex::new(Stage::Unset),
+            hold: Hold::new(),
+        });
         Ok(Self {
-            event: Event::of_host(handle),
-            context: context.clone(),
-            status: None,
+            event: Event::new(handle, Source::User(Arc::clone(&gate))),
+            gate,
+            _context: context.clone(),
         })
     }
 
@@ -44,7 +85,8 @@ impl UserEvent {
     }
 
     /// Lets the commands that wait for it run.
-    pub fn complete(mut self) -> Result<()> {
+    pub fn complete(self) -> Result<()> {
+        self.gate.hold.end(false);
         self.set(sys::CL_COMPLETE)
     }
 
@@ -57,32 +99,50 @@ impl UserEvent {
     /// corrupts its memory unless each cancelled command is on a queue that was new when it was
     /// held back, and its event is still held. Intel's CPU runtime may run the commands regardless.
     ///
-    /// From then on, the context reuses no memory.
-    pub unsafe fn fail(mut self) -> Result<()> {
+    /// From then on, the context's queues take no memory from its pool.
+    pub unsafe fn fail(self) -> Result<()> {
+        self.gate.hold.end(false);
         self.set(sys::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     }
 
-    fn set(&mut self, status: i32) -> Result<()> {
-        // SAFETY: this is a live user event that has not been set.
-        unsafe { call!(clSetUserEventStatus(self.event.as_raw(), status)) }?;
-        self.status = Some(status);
+    fn set(&self, status: i32) -> Result<()> {
+        if status != sys::CL_COMPLETE {
+            self.event.context().user_event_fails();
+        }
+        // SAFETY: this is a live user event.
+        unsafe { call!(clSetUserEventStatus(self.event.raw(), status)) }?;
+        self.note_set();
         Ok(())
+    }
+
+    fn note_set(&self) {
+        let was = std::mem::replace(&mut *lock(&self.gate.stage), Stage::Set);
+        if was == Stage::Awaited {
+            self.event.context().user_event_set();
+        }
     }
 }
 
 impl Drop for UserEvent {
     fn drop(&mut self) {
-        // `CL_INVALID_OPERATION` means that it was set through its raw handle.
-        if self.status.is_none()
-            && let Err(error) = self.set(sys::CL_COMPLETE)
-            && !error.is(sys::CL_INVALID_OPERATION)
-        {
-            return tracing::warn!(%error, "a user event stays unset, so its context's objects are kept");
+        if *lock(&self.gate.stage) == Stage::Set {
+            return;
         }
-        let failed = match self.status {
-            Some(status) => status != sys::CL_COMPLETE,
-            None => self.event.has_ended().is_err(),
-        };
-        self.context.raw().user_event_set(failed);
+        // It may have been set through its raw handle.
+        let status = self.event.own_status();
+        let has_failed = matches!(status, Ok(super::EventStatus::Failed(_)));
+        let is_set = has_failed || matches!(status, Ok(super::EventStatus::Complete));
+        if self.gate.hold.is_active() {
+            // First, so that no wait can end without knowing.
+            self.gate.hold.end(!is_set);
+        }
+        if has_failed {
+            self.event.context().user_event_fails();
+        }
+        if is_set {
+            self.note_set();
+        } else if let Err(error) = self.set(sys::CL_COMPLETE) {
+            tracing::warn!(%error, "a user event stays unset, so its context's objects are kept");
+        }
     }
 }

@@ -14,8 +14,11 @@ use crate::Result;
 use crate::driver::{Raw, call};
 use crate::sync::{contain, lock};
 
-/// The longest that a failure goes unnoticed.
+/// The longest that a failure goes unnoticed among a few events.
 const SWEEP: Duration = Duration::from_millis(25);
+
+/// Each event puts the next sweep off by this, so that sweeps take a small share of the time.
+const SWEEP_PER_EVENT: Duration = Duration::from_micros(10);
 
 type Action = Box<dyn FnOnce(Event) + Send>;
 
@@ -50,7 +53,7 @@ pub(super) fn watch(event: &Event, action: impl FnOnce(Event) + Send + 'static) 
     // SAFETY: the event is live, and `ended` treats its data as a number.
     let registered = unsafe {
         call!(clSetEventCallback(
-            event.as_raw(),
+            event.raw(),
             opencl_sys::CL_COMPLETE,
             Some(ended),
             ptr::without_provenance_mut(key)
@@ -71,7 +74,7 @@ unsafe extern "C" fn ended(_: Raw, _: i32, key: *mut c_void) {
 }
 
 fn run() {
-    let (mut last_sweep, mut last_busy) = (Instant::now(), Instant::now());
+    let (mut next_sweep, mut last_busy) = (Instant::now(), Instant::now());
     loop {
         let waited = CHANGED.wait_timeout_while(lock(&LIST), SWEEP, |list| list.ended.is_empty());
         let mut list = waited.unwrap_or_else(PoisonError::into_inner).0;
@@ -83,13 +86,13 @@ fn run() {
             return;
         }
         let mut suspects = Vec::new();
-        if last_sweep.elapsed() >= SWEEP {
+        if Instant::now() >= next_sweep {
             suspects.extend(
                 list.events
                     .iter()
                     .map(|(&key, (event, _))| (key, event.clone())),
             );
-            last_sweep = Instant::now();
+            next_sweep = Instant::now() + SWEEP + SWEEP_PER_EVENT * suspects.len() as u32;
         }
         // The driver may hold its own locks when it calls back, so it is never called under ours.
         drop(list);

@@ -109,7 +109,7 @@ impl Sheet {
         slots: Range<usize>,
         after: Option<Raw>,
     ) -> Result<Event> {
-        let mut raw = ptr::null_mut();
+        let (mut raw, turn) = (ptr::null_mut(), lane.turn());
         // SAFETY: the buffer and the mirror both hold `slots`, and the new event is ours. The caller
         // vouches for the rest.
         unsafe {
@@ -124,6 +124,7 @@ impl Sheet {
                 after.as_ref().map_or(ptr::null(), ptr::from_ref),
                 &raw mut raw
             ))?;
+            drop(turn);
             let raw = created("clEnqueueReadBuffer", sys::CL_SUCCESS, raw)?;
             Ok(Event::of_command(lane, raw))
         }

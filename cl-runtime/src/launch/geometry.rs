@@ -81,10 +81,10 @@ impl Geometry {
         Ok(geometry)
     }
 
-    /// Whether it passes 2^31 on NVIDIA's driver, which keeps sizes and offsets in an `int`.
+    /// Whether it passes 2^31 on a driver that keeps sizes and offsets in an `int`.
     #[inline]
     pub(crate) fn outgrows_ids(&self, device: &Device) -> bool {
-        (0..3).any(|axis| self.passes_int(axis)) && device.platform().name() == "NVIDIA CUDA"
+        (0..3).any(|axis| self.passes_int(axis)) && device.platform().quirks().narrow_ids
     }
 
     #[inline]

@@ -196,6 +196,9 @@ impl<H: Send + 'static> Drop for Transfer<H> {
         if has_ended(&self.event) {
             return drop(ManuallyDrop::into_inner(loan));
         }
+        if let Some(lane) = self.event.lane() {
+            lane.backlog().add(loan.bytes().len());
+        }
         let event = self.event.clone();
         // A callback that is never called leaks the loan.
         let watched = self.event.on_end(move |outcome| {

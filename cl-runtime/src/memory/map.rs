@@ -93,6 +93,7 @@ impl<'a> Mapping<'a> {
         };
         // The map is on record exactly if this succeeds, so the wait comes after there is a guard.
         let event = queue.submit_with_event(Activity::other("map"), [lent], |command| {
+            let _turn = queue.lane().turn();
             map(command).map(|mapped| pointer = mapped)
         })?;
         let mapping = Self {

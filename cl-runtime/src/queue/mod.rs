@@ -1,6 +1,8 @@
 //! Queues: where commands wait for a device.
 
+mod backlog;
 mod builder;
+mod exit;
 mod fill;
 mod on_device;
 pub(crate) mod order;
@@ -11,11 +13,12 @@ pub(crate) mod submit;
 mod transfer;
 
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::{fmt, ptr};
 
 use opencl_sys as sys;
 
+use backlog::Backlog;
 pub use builder::QueueBuilder;
 pub use on_device::DeviceQueue;
 use order::Domain;
@@ -25,15 +28,21 @@ pub(crate) use transfer::same_length;
 use crate::driver::info::query;
 use crate::driver::{Handle, Kind, Raw, call, created, non_null};
 use crate::error::refuse;
+use crate::event::hold::QueueHold;
+use crate::sync::lock;
 use crate::fault::ledger::Ledger;
 use crate::profile::Track;
-use crate::{Context, Device, Event, Result};
+use crate::{Context, Device, ErrorKind, Event, Result};
 
 /// Sends transfers and launches to one device.
 ///
 /// Commands that use the same memory take effect in the order in which the program made them,
 /// whichever queues they are on. Clones are the same queue, and threads can share one.
 /// Dropping the last clone waits for its commands.
+///
+/// A command that does not block still waits when the device is far behind: by about 30,000
+/// commands, or by 128 MiB of dropped memory that commands have yet to use. It never waits behind
+/// a [`UserEvent`](crate::UserEvent).
 #[derive(Clone)]
 pub struct Queue {
     lane: Arc<Lane>,
@@ -75,7 +84,11 @@ pub(crate) struct Lane {
     profiling: bool,
     /// See [`Domain::take_ticket`].
     ticket: u32,
+    /// Whether calls on it are made one at a time, and never block in the driver. See [`take_turn`].
+    takes_turns: bool,
     past: Past,
+    hold: QueueHold,
+    backlog: Backlog,
     ledger: Ledger,
 }
 
@@ -120,7 +133,11 @@ impl Queue {
         };
         let recorder = context.recorder().filter(|_| profiling);
         let track = recorder.map(|recorder| recorder.track(device, &context.devices()[device]));
+        let quirks = context.platform().quirks();
         let lane = Arc::new(Lane {
+            takes_turns: out_of_order && quirks.out_of_order_races,
+            hold: QueueHold::default(),
+            backlog: Backlog::default(),
             handle,
             domain,
             device,
@@ -130,6 +147,9 @@ impl Queue {
             past: Past::default(),
             ledger: Ledger::new(out_of_order),
         });
+        if quirks.crashes_at_exit {
+            exit::register(&lane);
+        }
         Self {
             owner: Arc::new(Owner {
                 lane: Arc::clone(&lane),
@@ -195,13 +215,15 @@ impl Queue {
     ///
     /// If launches on this queue have [faulted](crate::Fault) since it was last finished, it returns
     /// the first of those faults, once. The queue works on, and what they wrote stays poisoned.
+    /// It also returns, once, that a [`UserEvent`](crate::UserEvent) which held the queue was dropped unset.
     pub fn finish(&self) -> Result<()> {
-        self.reporting_faults(|| self.drain())
+        self.reporting_faults(|| self.lane.hold.reporting(|| self.drain()))
     }
 
     /// [`finish`](Self::finish) for the runtime's own waits, which leave faults to the user.
     pub(crate) fn drain(&self) -> Result<()> {
         self.lane.finish()?;
+        self.lane.backlog.restart();
         self.owner.collect_times();
         Ok(())
     }
@@ -254,24 +276,53 @@ impl Lane {
         &self.handle
     }
 
-    pub(crate) fn flush(self: &Arc<Self>) -> Result<()> {
-        // Oclgrind runs the commands inside `clFlush`, and so never returns while one is held back.
-        if self.handle.context().may_hold() && self.device().platform().name() == "Oclgrind" {
-            let lane = Arc::clone(self);
-            self.handle
-                .context()
-                .after_user_events(move || drop(lane.flush_now()));
-            return Ok(());
-        }
-        self.flush_now()
+    #[inline]
+    pub(crate) fn hold(&self) -> &QueueHold {
+        &self.hold
     }
 
-    fn finish(&self) -> Result<()> {
+    pub(crate) fn backlog(&self) -> &Backlog {
+        &self.backlog
+    }
+
+    /// What must be held during each call on its handle.
+    pub(crate) fn turn(&self) -> Option<MutexGuard<'static, ()>> {
+        self.takes_turns.then(take_turn)
+    }
+
+    fn can_flush(&self) -> bool {
+        !(self.handle.context().may_hold() && self.device().platform().quirks().flush_blocks)
+    }
+
+    pub(crate) fn flush(self: &Arc<Self>) -> Result<()> {
+        if self.can_flush() {
+            return self.flush_now();
+        }
+        let lane = Arc::clone(self);
+        (self.handle.context()).after_user_events(move || drop(lane.flush_now()));
+        Ok(())
+    }
+
+    fn finish(self: &Arc<Self>) -> Result<()> {
+        if !self.takes_turns {
+            return self.finish_in_driver();
+        }
+        let end = self.plain_marker(&[])?;
+        self.flush_now()?;
+        match end.wait_for_end() {
+            // `clFinish` says nothing of commands that were cancelled.
+            Err(error) if error.kind() == ErrorKind::CommandFailed => self.finish_in_driver(),
+            waited => waited,
+        }
+    }
+
+    fn finish_in_driver(&self) -> Result<()> {
         // SAFETY: the queue is live.
         unsafe { call!(clFinish(self.handle.raw())) }
     }
 
     fn flush_now(&self) -> Result<()> {
+        let _turn = self.turn();
         // SAFETY: the queue is live.
         unsafe { call!(clFlush(self.handle.raw())) }
     }
@@ -279,6 +330,12 @@ impl Lane {
     /// `after` must hold live events of the same context.
     fn marker(self: &Arc<Self>, after: &[Raw]) -> Result<Event> {
         self.request_records();
+        self.plain_marker(after)
+    }
+
+    /// A [`marker`](Self::marker) that does not cover the records of guarded launches.
+    fn plain_marker(self: &Arc<Self>, after: &[Raw]) -> Result<Event> {
+        let turn = self.turn();
         let list = if after.is_empty() {
             ptr::null()
         } else {
@@ -293,12 +350,19 @@ impl Lane {
                 list,
                 &raw mut raw
             ))?;
+            drop(turn);
             Ok(Event::of_command(
                 self,
                 created("clEnqueueMarkerWithWaitList", 0, raw)?,
             ))
         }
     }
+}
+
+/// The lock for all queues that [take turns](Lane::takes_turns). No other is taken under it.
+pub(crate) fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    lock(&TURN)
 }
 
 impl Drop for Lane {

@@ -26,6 +26,9 @@ use crate::{ErrorKind, Event, Result};
 /// How many commands on an allocation are recorded by their events after it has changed queues.
 const EXACT_COMMANDS: u8 = 16;
 
+/// How many of the latest readers are looked at for one that spares a command a wait.
+const RECENT_READERS: usize = 8;
+
 /// What the queues and allocations of one context share.
 pub(crate) struct Domain {
     context: Arc<RawContext>,
@@ -177,6 +180,8 @@ struct History {
     pruned_to: usize,
     /// How many more commands are recorded by their events, on any queue.
     exact: u8,
+    /// The most bytes that the memory is known to have.
+    bytes: usize,
     maps: usize,
     mapped_for_writing: bool,
 }
@@ -210,6 +215,13 @@ impl User {
         };
         event.iter().try_for_each(Event::flush)?;
         Ok(event)
+    }
+
+    fn lane(&self) -> Option<&Arc<Lane>> {
+        match self {
+            Self::Lane(lane) => Some(lane),
+            Self::Command(event) => event.lane(),
+        }
     }
 
     fn is_finished(&self) -> bool {
@@ -258,6 +270,11 @@ impl Usage {
     /// Whether all that may still use the memory is earlier on `queue`, which is in order.
     pub(crate) fn is_only_used_by(&self, queue: &Queue) -> bool {
         self.ready.load(Ordering::Acquire) & u64::from(queue.lane.ticket) << 32 != 0
+    }
+
+    /// Says how large the memory is, where commands may use only a part.
+    pub(crate) fn set_size(&self, bytes: usize) {
+        lock(&self.history).bytes = bytes;
     }
 
     pub(crate) fn is_mapped(&self) -> bool {
@@ -322,7 +339,8 @@ impl Usage {
         }
         let earlier_waits = waits.len();
         // A reader has waited for the writer already.
-        let follows_writer = history.users().any(|user| user.precedes(lane));
+        let recent = history.readers.iter().rev().take(RECENT_READERS);
+        let follows_writer = (history.writer.iter().chain(recent)).any(|user| user.precedes(lane));
         if let Some(writer) = history.writer.clone().filter(|_| !follows_writer) {
             let event = writer.event()?;
             if let User::Lane(_) = writer {
@@ -371,6 +389,7 @@ impl Usage {
         let ticket = u64::from(if event.is_none() { lane.ticket } else { 0 });
         let mut history = lock(&self.history);
         history.exact = history.exact.saturating_sub(1);
+        history.bytes = history.bytes.max(touch.extent.size.iter().product());
         match touch.role {
             Role::Plain => {}
             Role::Map => history.maps += 1,
@@ -392,6 +411,16 @@ impl Usage {
                 history.pruned_to = 0;
             }
             Access::Read => history.add_reader(user, &self.ready),
+        }
+    }
+}
+
+impl Drop for History {
+    /// The driver keeps dropped memory until its commands end.
+    fn drop(&mut self) {
+        let last = self.readers.last().or(self.writer.as_ref());
+        if let Some(lane) = last.and_then(User::lane) {
+            lane.backlog.add(self.bytes);
         }
     }
 }

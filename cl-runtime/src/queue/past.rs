@@ -86,10 +86,22 @@ impl Lane {
         }
     }
 
+    /// An event after the commands that no user event holds back, as far as that can be told.
+    pub(super) fn end_of_running(self: &Arc<Self>) -> Option<Event> {
+        let is_held = self.hold.current().is_some_and(|hold| hold.is_active());
+        match &*lock(&self.past.end) {
+            End::Finished => None,
+            End::Marker(marker) if is_held => marker.clone().filter(|marker| !marker.is_held()),
+            _ if is_held => None,
+            _ => self.plain_marker(&[]).ok(),
+        }
+    }
+
     /// Waits for the commands of a queue that will get no more.
     pub(super) fn retire(self: &Arc<Self>) {
         self.request_records();
-        let finished = self.finish().is_ok();
+        let finished = self.finish_in_driver().is_ok();
+        self.backlog.close();
         self.close_ledger(finished);
         *lock(&self.past.end) = if finished { End::Finished } else { End::Open };
     }

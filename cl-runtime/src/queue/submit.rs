@@ -7,6 +7,8 @@ use opencl_sys as sys;
 use super::Queue;
 use super::order::Touch;
 use crate::driver::{Raw, call};
+use crate::error::refuse;
+use crate::event::hold::Hold;
 use crate::fault::suspects::Suspects;
 use crate::profile::Activity;
 use crate::sync::lock;
@@ -35,6 +37,8 @@ pub(crate) struct Command {
     pub(crate) first_event: *mut Option<Event>,
     /// Whether the host or another queue may wait for this very command, with no marker.
     pub(crate) awaited: bool,
+    /// Whether the call must [take its turn](super::take_turn).
+    pub(crate) takes_turn: bool,
 }
 
 impl Command {
@@ -46,14 +50,16 @@ impl Command {
         event: ptr::null_mut(),
         first_event: ptr::null_mut(),
         awaited: false,
+        takes_turn: false,
     };
 }
 
 /// `enqueue!(command, clEnqueueX(..))`: the call without its wait list and event.
 macro_rules! enqueue {
-    ($command:expr, $function:ident($($argument:expr),* $(,)?)) => {
+    ($command:expr, $function:ident($($argument:expr),* $(,)?)) => {{
+        let _turn = $command.takes_turn.then($crate::queue::take_turn);
         $crate::driver::call!($function($($argument,)* $command.wait_count, $command.wait_list, $command.event))
-    };
+    }};
 }
 pub(crate) use enqueue;
 
@@ -89,7 +95,32 @@ impl Queue {
         enqueue: impl FnOnce(Command) -> Result<()>,
     ) -> Result<Option<Event>> {
         let lane = &self.lane;
+        if completion != Completion::Blocking || lane.out_of_order {
+            lane.count_command();
+        }
+        if completion != Completion::Blocking {
+            return self.submit_counted(activity, touches, completion, enqueue);
+        }
+        lane.hold.reporting(|| {
+            self.submit_counted(activity, touches, completion, enqueue)?;
+            if !lane.out_of_order {
+                lane.backlog.restart();
+            }
+            Ok(None)
+        })
+    }
+
+    #[inline]
+    fn submit_counted<'a>(
+        &self,
+        activity: Activity<'_>,
+        touches: impl IntoIterator<Item = Touch<'a>> + Clone,
+        completion: Completion,
+        enqueue: impl FnOnce(Command) -> Result<()>,
+    ) -> Result<Option<Event>> {
+        let lane = &self.lane;
         let needs_event = self.owner.track.is_some()
+            || lane.takes_turns
             || match completion {
                 Completion::Detached => false,
                 Completion::Event => true,
@@ -130,7 +161,7 @@ impl Queue {
         let blocking = completion == Completion::Blocking;
         let shared = touches.clone().into_iter().any(|touch| touch.shared);
         // The thread that this command waits for may need the lock, so the wait comes after it.
-        let waits_later = shared && blocking;
+        let waits_later = (shared || lane.takes_turns) && blocking;
         lane.prepare_to_wait()?;
         lane.past.begin();
         let guard = shared.then(|| lock(&lane.domain.shared));
@@ -144,12 +175,15 @@ impl Queue {
         {
             by_event |= touch.usage.gather(touch, lane, &mut waits)?;
         }
+        self.settle_across_devices(&waits)?;
+        lane.hold.follow(waits.iter().filter_map(Event::hold).map(Hold::unreported));
         let needs_event = needs_event || waits_later || by_event;
         let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
         let started = self.owner.track.as_ref().map(|track| track.start(activity));
         let (mut raw, mut first) = (ptr::null_mut(), None);
         enqueue(Command {
             first_event: &raw mut first,
+            takes_turn: lane.takes_turns,
             awaited: by_event || completion != Completion::Detached,
             blocking: (blocking && !waits_later).into(),
             wait_count: wait_list.len() as u32,
@@ -193,6 +227,25 @@ impl Queue {
         }
         recorded.and(ended)?;
         Ok(event.filter(|_| completion == Completion::Event))
+    }
+
+    /// Waits on the host for those of `waits` that are on another device, if the driver needs that.
+    fn settle_across_devices(&self, waits: &[Event]) -> Result<()> {
+        if waits.is_empty() || !self.device().platform().quirks().stale_across_devices {
+            return Ok(());
+        }
+        let is_apart = |event: &&Event| event.lane().is_some_and(|lane| lane.device != self.lane.device);
+        for event in waits.iter().filter(is_apart) {
+            if event.is_held() {
+                refuse!(
+                    Unsupported,
+                    "this driver gives stale data when memory passes between devices while a `UserEvent` \
+                     holds back the first of them; complete the event first, or use one device"
+                );
+            }
+            event.wait_for_end()?;
+        }
+        Ok(())
     }
 
     /// Notes a command that has just been enqueued, with its `event` if it has one. It is noted as
@@ -266,6 +319,7 @@ impl Queue {
             return Ok(());
         }
         let list = self.wait_list(events)?;
+        let turn = self.lane.turn();
         // SAFETY: the queue is live, and `events` keeps `list`, events of its context, alive.
         unsafe {
             call!(clEnqueueBarrierWithWaitList(
@@ -275,6 +329,7 @@ impl Queue {
                 ptr::null_mut()
             ))
         }?;
+        drop(turn);
         self.lane.ledger.follow(&suspects_of(events));
         Ok(())
     }
@@ -282,6 +337,7 @@ impl Queue {
     /// Holds back everything enqueued later until everything enqueued so far is complete. An
     /// in-order queue does that anyway.
     pub fn barrier(&self) -> Result<()> {
+        let _turn = self.lane.turn();
         // SAFETY: the queue is live, and there is no wait list.
         unsafe {
             call!(clEnqueueBarrierWithWaitList(
@@ -295,18 +351,17 @@ impl Queue {
 
     /// The handles of `events`, whose queues are flushed so that waiting for them ends.
     pub(crate) fn wait_list(&self, events: &[Event]) -> Result<Vec<Raw>> {
-        self.lane.prepare_to_wait()?;
-        let ready = |event: &Event| {
-            if event.raw_context() != self.context.as_raw() {
-                return Err(Error::new(
-                    ErrorKind::WrongContext,
-                    "the event belongs to another context than the queue",
-                ));
+        for event in events {
+            if event.context().raw() != self.context.as_raw() {
+                refuse!(WrongContext, "the event belongs to another context than the queue");
             }
             event.check_not_failed()?;
-            event.flush().map(|()| event.as_raw())
-        };
-        events.iter().map(ready).collect()
+            event.flush()?;
+        }
+        events.iter().for_each(Event::note_awaited);
+        self.lane.prepare_to_wait()?;
+        (self.lane.hold).follow(events.iter().filter_map(Event::hold).cloned());
+        Ok(events.iter().map(Event::as_raw).collect())
     }
 }
 

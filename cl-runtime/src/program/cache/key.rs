@@ -24,8 +24,8 @@ pub(super) fn of(
     flags: &str,
 ) -> Option<Vec<u8>> {
     let platform = context.platform();
-    // Oclgrind quotes the source in its reports. PoCL has one binary for all of a device's parts.
-    if platform.name() == "Oclgrind"
+    // PoCL has one binary for all of a device's parts.
+    if platform.quirks().reports_need_source
         || context.devices().len() > 1
             && context
                 .devices()

@@ -100,7 +100,7 @@ impl Block {
             memory,
             lane: Arc::clone(&queue.lane),
         };
-        mapped.wait().map(|()| block)
+        mapped.wait_for_end().map(|()| block)
     }
 }
 

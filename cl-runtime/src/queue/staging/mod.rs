@@ -92,9 +92,12 @@ impl Staging {
             AUTOMATIC => self.worthwhile_threads(memory.len()),
             chosen => chosen,
         };
-        // Oclgrind is not thread-safe.
-        let is_oclgrind = device.platform().name() == "Oclgrind";
-        most.min(if is_oclgrind { 1 } else { memory.len() / CHUNK })
+        let quirks = device.platform().quirks();
+        most.min(match () {
+            () if queue.lane.takes_turns => 0,
+            () if quirks.single_threaded => 1,
+            () => memory.len() / CHUNK,
+        })
     }
 
     /// Counts a transfer of `bytes`, and gives the threads that all so far have paid for.
@@ -254,7 +257,7 @@ impl Transfer<'_> {
     ) -> Result<()> {
         let mut writes: [Option<Event>; 2] = [None, None];
         for (turn, (piece, offset)) in pieces.enumerate() {
-            writes[turn % 2].iter().try_for_each(Event::wait)?;
+            writes[turn % 2].iter().try_for_each(Event::wait_for_end)?;
             // SAFETY: the last write from this chunk is done.
             let chunk = unsafe { &mut chunks.get(turn)[..piece.len()] };
             chunk.copy_from_slice(piece);
@@ -264,7 +267,7 @@ impl Transfer<'_> {
                 (self.queue).enqueue_write(command, self.region, offset, chunk)
             })?);
         }
-        writes.iter().flatten().try_for_each(Event::wait)
+        writes.iter().flatten().try_for_each(Event::wait_for_end)
     }
 
     fn receive<'h>(
@@ -288,7 +291,7 @@ impl Transfer<'_> {
         let mut coming = request(chunks, turn)?;
         while let Some((read, piece)) = coming {
             coming = request(chunks, turn + 1)?;
-            read.wait()?;
+            read.wait_for_end()?;
             // SAFETY: the read into this chunk is done.
             piece.copy_from_slice(unsafe { &chunks.get(turn)[..piece.len()] });
             turn += 1;

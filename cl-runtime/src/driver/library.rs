@@ -1,0 +1,92 @@
+//! Loads the OpenCL library, once, and refuses to use it in a forked child.
+
+use std::env;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cl3::OpenClRuntime;
+
+use crate::error::refuse;
+use crate::{Error, ErrorKind, Result};
+
+/// How to get a driver on this system.
+pub(crate) const INSTALL_HINT: &str = if cfg!(target_os = "linux") {
+    "install your GPU vendor's OpenCL driver, or PoCL to run on the CPU: \
+     `sudo apt-get install pocl-opencl-icd` (Debian, Ubuntu), `sudo dnf install pocl` (Fedora) \
+     or `sudo pacman -S pocl` (Arch)"
+} else {
+    "install your GPU vendor's current driver, or a CPU runtime such as PoCL or Intel's"
+};
+
+/// The library to load in place of the system's, or several with semicolons between them.
+const PATH_VARIABLE: &str = "OPENCL_DYLIB_PATH";
+
+static FORKED: AtomicBool = AtomicBool::new(false);
+
+/// The OpenCL library's functions.
+///
+/// # Safety
+///
+/// Each call through the table must meet the OpenCL specification's conditions for that function.
+#[inline]
+pub(crate) unsafe fn table() -> Result<&'static OpenClRuntime> {
+    static LIBRARY: OnceLock<Result<&OpenClRuntime>> = OnceLock::new();
+    check_not_forked()?;
+    LIBRARY.get_or_init(load).clone()
+}
+
+/// Refuses a process that has a copy of the driver's state, but none of its threads or ours.
+#[inline]
+pub(crate) fn check_not_forked() -> Result<()> {
+    if FORKED.load(Ordering::Relaxed) {
+        refuse!(
+            Unsupported,
+            "OpenCL cannot be used after a `fork` of a process that had loaded it; \
+             fork before the first call, or start a new program"
+        );
+    }
+    Ok(())
+}
+
+#[cold]
+fn load() -> Result<&'static OpenClRuntime> {
+    notice_forks();
+    let Some(paths) = env::var_os(PATH_VARIABLE).filter(|paths| !paths.is_empty()) else {
+        return cl3::load_library().as_ref().map_err(|cause| {
+            let message =
+                format!("the OpenCL library could not be loaded ({cause}); {INSTALL_HINT}");
+            Error::new(ErrorKind::NoLibrary, message)
+        });
+    };
+    // `cl3` would go on to the system's library.
+    let paths = match paths.to_str() {
+        Some(list) => (list.split(';').filter(|path| !path.is_empty()))
+            .map(Into::into)
+            .collect(),
+        None => vec![paths],
+    };
+    let mut causes = Vec::new();
+    for path in &paths {
+        // SAFETY: whoever sets the variable vouches for the library, as for any that the process loads.
+        match unsafe { OpenClRuntime::load(path) } {
+            Ok(library) => return Ok(Box::leak(Box::new(library))),
+            Err(cause) => causes.push(format!("`{}`: {cause}", path.display())),
+        }
+    }
+    refuse!(
+        NoLibrary,
+        "no library that `{PATH_VARIABLE}` names could be loaded ({}); correct it, or unset it to use the system's",
+        causes.join("; ")
+    )
+}
+
+fn notice_forks() {
+    #[cfg(unix)]
+    {
+        extern "C" fn in_child() {
+            FORKED.store(true, Ordering::Relaxed);
+        }
+        // SAFETY: the handler only stores to an atomic, which a forked child may do.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    }
+}

@@ -1,0 +1,79 @@
+//! What each platform is known to get wrong. Nothing else looks at a platform's name.
+//!
+//! A workaround applies only where its fault has been seen, since it may meet another fault elsewhere.
+
+/// The known faults of one platform.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Quirks {
+    /// `clFlush` runs the commands, and so never returns while a user event holds one back.
+    pub(crate) flush_blocks: bool,
+    /// It is not thread-safe.
+    pub(crate) single_threaded: bool,
+    /// An out-of-order queue crashes or deadlocks if one thread finishes it, or blocks in a
+    /// transfer, while another enqueues.
+    pub(crate) out_of_order_races: bool,
+    /// Memory that passes between two devices is stale, unless the first command has ended by the
+    /// time that the second is enqueued.
+    pub(crate) stale_across_devices: bool,
+    /// Its threads crash if the process exits while they compile or run a kernel.
+    pub(crate) crashes_at_exit: bool,
+    /// It keeps a launch's sizes and offsets in an `int`.
+    pub(crate) narrow_ids: bool,
+    /// It counts a launch's groups in 32 bits, and then crashes or leaves some out.
+    pub(crate) narrow_group_count: bool,
+    /// It names a file after each kernel that it compiles, and aborts if that name is too long.
+    pub(crate) names_files_after_kernels: bool,
+    /// Asked for a program's binary, it compiles every kernel. That is slow, and some kernels crash it.
+    pub(crate) binary_compiles_all: bool,
+    /// Its reports quote the source, which a binary lacks.
+    pub(crate) reports_need_source: bool,
+    /// It crashes on a write to an `image1d_buffer_t`.
+    pub(crate) image_buffer_write_crashes: bool,
+    /// It runs a group as loops between barriers, and guesses which values all work-items share.
+    pub(crate) loops_over_work_items: bool,
+    /// To save keeping a value across a barrier, it computes it again, loads and all.
+    pub(crate) loads_late: bool,
+}
+
+impl Quirks {
+    /// The faults of the platform with this name and this text for its version.
+    pub(crate) fn of(name: &str, version: &str) -> Self {
+        match name {
+            "Portable Computing Language" => Self::of_pocl(version),
+            // The runtime for CPUs. That for GPUs has a longer name.
+            "Intel(R) OpenCL" => Self {
+                out_of_order_races: true,
+                stale_across_devices: true,
+                ..Self::default()
+            },
+            "NVIDIA CUDA" => Self {
+                narrow_ids: true,
+                ..Self::default()
+            },
+            "Oclgrind" => Self {
+                flush_blocks: true,
+                single_threaded: true,
+                reports_need_source: true,
+                ..Self::default()
+            },
+            _ => Self::default(),
+        }
+    }
+
+    /// `version` is like `OpenCL 3.0 PoCL 3.1`. One that cannot be read counts as the latest.
+    fn of_pocl(version: &str) -> Self {
+        let release = version.split_whitespace().nth(3);
+        let major = release.and_then(|release| release.split('.').next()?.parse().ok());
+        let major = major.unwrap_or(u32::MAX);
+        Self {
+            crashes_at_exit: true,
+            narrow_group_count: major < 7,
+            names_files_after_kernels: major < 7,
+            binary_compiles_all: true,
+            image_buffer_write_crashes: major == 3,
+            loops_over_work_items: true,
+            loads_late: major >= 7,
+            ..Self::default()
+        }
+    }
+}

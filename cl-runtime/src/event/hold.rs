@@ -1,0 +1,174 @@
+//! Tracks which user events a command stands behind, and whether one of them was dropped unset.
+//!
+//! Holds form a graph with a user event at each root. A queue that is told to wait gets a new hold,
+//! which follows its last one and those of the events, and its later commands share that. A hold
+//! that has ended refers to nothing, so the graph is only as large as what is still held.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use crate::error::refuse;
+use crate::sync::lock;
+use crate::Result;
+
+/// Numbers the user events that were dropped unset, in the order of their dropping. 0 is none.
+type Serial = u64;
+
+/// The latest that any wait has returned.
+static REPORTED: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Default)]
+struct Node {
+    /// How many of the holds that it follows have yet to end.
+    pending: usize,
+    /// The latest of its user events to be dropped unset.
+    dropped: Serial,
+    /// Each with the serial up to which that one is not to be told.
+    followers: Vec<(Arc<Mutex<Node>>, Serial)>,
+}
+
+/// The user events that some commands wait for, by any route.
+#[derive(Clone)]
+pub(crate) struct Hold {
+    node: Arc<Mutex<Node>>,
+    /// Their queue had reported the user events up to this before they were enqueued.
+    known: Serial,
+}
+
+impl Hold {
+    /// A hold that lasts until [`end`](Self::end) is called.
+    pub(super) fn new() -> Self {
+        let node = Node {
+            pending: 1,
+            ..Node::default()
+        };
+        Self {
+            node: Arc::new(Mutex::new(node)),
+            known: 0,
+        }
+    }
+
+    /// Ends one that [`new`](Self::new) made, and those that were waiting only for it.
+    pub(super) fn end(&self, was_dropped: bool) {
+        static LATEST: AtomicU64 = AtomicU64::new(0);
+        let dropped = was_dropped.then(|| LATEST.fetch_add(1, Ordering::Relaxed) + 1);
+        let mut ending = vec![(Arc::clone(&self.node), dropped.unwrap_or(0))];
+        while let Some((node, dropped)) = ending.pop() {
+            let node = &mut *lock(&node);
+            node.dropped = node.dropped.max(dropped);
+            node.pending -= 1;
+            if node.pending == 0 {
+                let followers = std::mem::take(&mut node.followers).into_iter();
+                ending.extend(followers.map(|(next, known)| (next, node.news_since(known))));
+            }
+        }
+    }
+
+    /// One that lasts as long as any of `earlier`.
+    fn after(earlier: impl Iterator<Item = Self>) -> Self {
+        let hold = Self::new();
+        for Self { node, known } in earlier {
+            // Always the earlier node's lock first.
+            let (node, own) = (&mut *lock(&node), &mut *lock(&hold.node));
+            if node.pending == 0 {
+                own.dropped = own.dropped.max(node.news_since(known));
+            } else {
+                own.pending += 1;
+                node.followers.push((Arc::clone(&hold.node), known));
+            }
+        }
+        hold.end(false);
+        hold
+    }
+
+    /// Whether one of its user events is still unset.
+    pub(crate) fn is_active(&self) -> bool {
+        lock(&self.node).pending > 0
+    }
+
+    /// Whether it neither holds anything back nor has anything to report.
+    fn is_spent(&self) -> bool {
+        let node = lock(&self.node);
+        node.pending == 0 && node.news_since(self.known) == 0
+    }
+
+    /// The same, less what some wait has reported. Old commands on a buffer do not taint new ones.
+    pub(crate) fn unreported(&self) -> Self {
+        let mut hold = self.clone();
+        if !self.is_active() {
+            hold.known = hold.known.max(REPORTED.load(Ordering::Relaxed));
+        }
+        hold
+    }
+
+    /// The error if a user event was dropped unset. The `queue` of its commands does not repeat it.
+    pub(crate) fn verdict(&self, queue: Option<&QueueHold>) -> Result<()> {
+        let dropped = lock(&self.node).news_since(self.known);
+        if dropped == 0 {
+            return Ok(());
+        }
+        REPORTED.fetch_max(dropped, Ordering::Relaxed);
+        if let Some(hold) = queue.map(|queue| lock(&queue.hold)).as_deref_mut().and_then(Option::as_mut) {
+            hold.known = hold.known.max(dropped);
+        }
+        refuse!(
+            CommandFailed,
+            "a `UserEvent` was dropped before it was completed, so the commands that it held back \
+             ran without what they waited for; call `complete` on it once they may run"
+        )
+    }
+}
+
+impl Node {
+    fn news_since(&self, known: Serial) -> Serial {
+        if self.dropped > known { self.dropped } else { 0 }
+    }
+}
+
+/// The hold on a queue's next command.
+#[derive(Default)]
+pub(crate) struct QueueHold {
+    /// Whether `hold` is `Some`.
+    is_some: AtomicBool,
+    hold: Mutex<Option<Hold>>,
+}
+
+impl QueueHold {
+    #[inline]
+    pub(crate) fn current(&self) -> Option<Hold> {
+        if !self.is_some.load(Ordering::Acquire) {
+            return None;
+        }
+        let mut hold = lock(&self.hold);
+        hold.take_if(|hold| hold.is_spent());
+        self.is_some.store(hold.is_some(), Ordering::Release);
+        hold.clone()
+    }
+
+    /// Must come before the queue gets a command that waits for events with these holds.
+    pub(crate) fn follow(&self, holds: impl Iterator<Item = Hold>) {
+        let mut holds: Vec<_> = holds.filter(|hold| !hold.is_spent()).collect();
+        if holds.is_empty() {
+            return;
+        }
+        let mut own = lock(&self.hold);
+        holds.retain(|hold| own.as_ref().is_none_or(|own| !Arc::ptr_eq(&own.node, &hold.node)));
+        if !holds.is_empty() {
+            *own = Some(Hold::after(holds.into_iter().chain(own.take())));
+            self.is_some.store(true, Ordering::Release);
+        }
+    }
+
+    /// Runs `wait`, which must wait for the queue's commands so far, or for the last of them. Returns,
+    /// once, that a user event which held them was dropped unset.
+    #[inline]
+    pub(crate) fn reporting<T>(&self, wait: impl FnOnce() -> Result<T>) -> Result<T> {
+        let before = self.current();
+        let waited = wait()?;
+        // The command itself may have brought a hold along.
+        for hold in before.into_iter().chain(self.current()) {
+            hold.verdict(Some(self))?;
+        }
+        Ok(waited)
+    }
+}
