@@ -2,6 +2,7 @@
 
 mod allocation;
 mod builder;
+mod region;
 mod slice;
 mod view;
 
@@ -14,8 +15,9 @@ use std::{fmt, ptr};
 use bytemuck::Pod;
 use opencl_sys as sys;
 
-pub(crate) use allocation::{Allocation, Region};
+pub(crate) use allocation::Allocation;
 pub use builder::BufferBuilder;
+pub(crate) use region::Region;
 pub use slice::Slice;
 pub use view::{View, ViewMut};
 
