@@ -123,11 +123,13 @@ pub use image::{
     MappedImage, MappedImageMut, Pixels,
 };
 pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, Kernel, KernelArg};
-pub use launch::{Dimensions, IntoNdRange, KernelLimits, Local, NdRange};
+pub use launch::{Dimensions, IntoNdRange, Local, NdRange};
 pub use memory::{AlignedBox, Grid, Mapped, MappedMut, PinnedBuffer, Svm, SvmKind, Transfer};
 pub use pipe::Pipe;
 pub use profile::{ActivityKind, Profiler, Report, ReportRow};
-pub use program::{BuildOptions, CompiledProgram, Program, ProgramBuilder, SpecConstant};
+pub use program::{
+    BuildOptions, CompiledProgram, KernelLimits, Program, ProgramBuilder, SpecConstant,
+};
 pub use queue::{DeviceQueue, Queue, QueueBuilder};
 pub use sampler::{Addressing, Filter, Sampler, SamplerBuilder};
 pub use tune::{Measurement, Trial, Tuned, Tuner};

@@ -34,7 +34,20 @@ impl<T> Default for Lazy<T> {
     }
 }
 
+impl<T> From<T> for Lazy<T> {
+    fn from(value: T) -> Self {
+        Self {
+            value: value.into(),
+            making: Mutex::new(()),
+        }
+    }
+}
+
 impl<T> Lazy<T> {
+    pub(crate) fn get(&self) -> Option<&T> {
+        self.value.get()
+    }
+
     #[inline]
     pub(crate) fn get_or_make(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
         match self.value.get() {

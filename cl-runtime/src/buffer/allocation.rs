@@ -41,7 +41,7 @@ impl Allocation {
         }
     }
 
-    /// Notes the access flags of an allocation that no command has used yet.
+    /// Notes the access flags of an allocation that no command uses, and forgets its past.
     pub(crate) fn with_permissions(mut self, context: &Context, permissions: Permissions) -> Self {
         self.usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
         self

@@ -39,7 +39,8 @@ pub struct Buffer<T> {
 }
 
 impl<T: Pod> Buffer<T> {
-    /// A buffer of `len` elements. Unless it is empty, `allocate` gets its size in bytes.
+    /// A buffer of `len` elements. Unless it is empty, `allocate` gets its size in bytes, and
+    /// may give more.
     pub(crate) fn create(
         context: &Context,
         len: usize,
@@ -47,7 +48,7 @@ impl<T: Pod> Buffer<T> {
     ) -> Result<Self> {
         let region = match byte_size::<T>(len)? {
             0 => None,
-            bytes => Some(Region::whole(Arc::new(allocate(bytes)?))),
+            bytes => Region::whole(Arc::new(allocate(bytes)?)).part(0..bytes),
         };
         Ok(Self {
             region,

@@ -11,6 +11,7 @@ use opencl_sys as sys;
 
 use super::source::run_once;
 use crate::launch::Entry;
+use crate::program::Launches;
 use crate::{Context, Device, Program, Queue, Result};
 
 /// Each name with its value if it is defined. A value that is not an integer is empty.
@@ -112,6 +113,7 @@ pub(super) fn ask(
         std::slice::from_ref(device),
         &text,
         flags.trim_end(),
+        Launches::Certain,
     )
     .map_err(|failure| failure.into_error(str::to_owned))?;
     let queue = Queue::builder(context).device(device).build()?;

@@ -17,11 +17,11 @@ use std::sync::{Arc, OnceLock};
 use cl_syntax::{Checked, Guards, PrivateMemory, Prover, Reason};
 
 use crate::error::refuse;
-use crate::launch::{Arg, Entry, HiddenArgs, KernelLimits, Launch, Value};
+use crate::launch::{Arg, Entry, HiddenArgs, Launch, Value};
 use crate::queue::order::Access;
 use crate::queue::submit::Completion;
 use crate::sync::Lazy;
-use crate::{Device, Error, ErrorKind, Event, NdRange, Queue, Result};
+use crate::{Device, Error, ErrorKind, Event, KernelLimits, NdRange, Queue, Result};
 pub(crate) use source::{Lines, Source};
 use variants::{Arrangement, Variant, Variants};
 
@@ -42,6 +42,8 @@ struct OnDevice {
     /// The prover, and whether it needs the size of a group.
     prover: OnceLock<(Prover, bool)>,
     private_memory: PrivateMemory,
+    /// What in it can tell the size of its group.
+    sees_group: Option<Reason>,
     /// For each parameter, why it cannot take memory that is shared, if it cannot.
     writes: Box<[OnceLock<Option<Reason>>]>,
     variants: Variants,
@@ -87,6 +89,7 @@ impl CheckedKernel {
             Ok(match checked {
                 Ok(checked) => Ok(OnDevice {
                     private_memory: checked.private_memory(),
+                    sees_group: checked.sees_group(),
                     writes: (self.entry.parameters.iter()).map(|_| OnceLock::new()).collect(),
                     checked: Arc::new(checked),
                     prover: OnceLock::new(),
@@ -163,6 +166,7 @@ impl CheckedKernel {
             if launch.geometry.is_empty() {
                 return then(&launch);
             }
+            self.check_group(kernel, range, &launch)?;
             self.check_shared(kernel, args)?;
             let (arrangement, rare);
             arrangement = self.arrangement(kernel, &launch)?;
@@ -227,6 +231,27 @@ impl CheckedKernel {
         let kernel = self.on_device(queue.device_index())?;
         let launch = (self.entry).prepare_within(limits, queue, range, args, hidden)?;
         Ok((kernel.as_ref().map_err(Error::clone)?, launch))
+    }
+
+    /// Refuses to choose a group size that the kernel can see, unless the caller says that any will do.
+    #[inline]
+    fn check_group(&self, kernel: &OnDevice, range: NdRange, launch: &Launch<'_>) -> Result<()> {
+        if let Some(sight) = &kernel.sees_group
+            && launch.geometry.local.is_none()
+            && !range.any_group
+            && launch.geometry.items() > 1
+        {
+            refuse!(
+                InvalidRange,
+                "kernel `{}` {}, so its result may depend on the size of its groups, and none was given\n\
+                 give one with `NdRange::new({:?}).local(..)` or `reqd_work_group_size`; \
+                 if any power of two will do, use `.any_group()`, or `.round_up()` if it ignores extra work-items",
+                self.entry.name,
+                self.source.lines.describe(sight),
+                range.global
+            );
+        }
+        Ok(())
     }
 
     /// Refuses a kernel that may write an argument which is shared. The macro has shown `read_only`
@@ -304,6 +329,7 @@ impl CheckedKernel {
         if (launch.geometry.local.is_none() || self.source.may_have_state())
             && let Ok(kernel) = self.on_device(index)?
         {
+            self.check_group(kernel, range, &launch)?;
             launch.may_split = kernel.checked.is_splittable();
             if kernel.checked.has_state() {
                 let arrangement = self.arrangement(kernel, &launch)?;
@@ -316,6 +342,7 @@ impl CheckedKernel {
                 )?);
             }
         }
+        launch.settle_any_group(range);
         if let Some(variant) = &printed {
             launch = variant.take_over(launch);
         }

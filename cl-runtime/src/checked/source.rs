@@ -8,7 +8,7 @@ use super::macros::{self, Macros};
 use crate::error::refuse;
 use crate::fault::Fault;
 use crate::launch::{Arg, Entry, Parameter};
-use crate::program::BuildFailure;
+use crate::program::{BuildFailure, Launches};
 use crate::queue::submit::Completion;
 use crate::sync::{Lazy, lock};
 use crate::{Buffer, BuildOptions, Context, Device, NdRange, Program, Queue, Result};
@@ -123,6 +123,7 @@ impl Source {
             self.context.devices(),
             &text,
             self.own_flags().trim_end(),
+            Launches::Unknown,
         )
     }
 
@@ -158,6 +159,7 @@ impl Source {
                 std::slice::from_ref(device),
                 text,
                 flags.trim_end(),
+                Launches::Certain,
             )
         };
         self.context

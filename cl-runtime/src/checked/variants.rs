@@ -7,9 +7,9 @@ use cl_syntax::{Guards, Hidden, Printed, Target};
 use super::source::SharedState;
 use super::{CheckedKernel, Lines, OnDevice};
 use crate::fault::{Explain, Fault, Record};
-use crate::launch::{Entry, HiddenArgs, KernelLimits, Launch};
+use crate::launch::{Entry, HiddenArgs, Launch};
 use crate::sync::{Lazy, lock};
-use crate::{DeviceType, Result};
+use crate::{DeviceType, KernelLimits, Result};
 
 /// How many variants besides the usual ones are built to measure. Later launches take one that
 /// guards more than they need.

@@ -47,7 +47,8 @@ pub(super) fn judge(
     if kernel.private_memory != PrivateMemory::default() {
         room = largest_group(kernel.private_memory, launch.queue.device());
     }
-    if launch.geometry.local.is_none() && (*needs_group || room < launch.limits.max_group_size) {
+    let can_tell = *needs_group || kernel.sees_group.is_some();
+    if launch.geometry.local.is_none() && (can_tell || room < launch.limits.max_group_size) {
         pick_group(kernel, launch, room);
     }
     if launch
@@ -92,36 +93,15 @@ fn pick_group(kernel: &OnDevice, launch: &mut Launch<'_>, room: usize) {
         &|_| true,
     ] {
         for bits in GROUP_BITS {
-            launch.geometry.local = Some(dividing_group(launch, room.min(1 << bits)));
+            let room = room.min(1 << bits).min(launch.limits.max_group_size);
+            let (device, powers_of_two) = (launch.queue.device(), kernel.sees_group.is_some());
+            launch.geometry.local =
+                Some(launch.geometry.dividing_group(room, device, powers_of_two));
             if accepts(launch) {
                 return;
             }
         }
     }
-}
-
-/// A group of at most `room` work-items that divides the range, about as high as it is wide.
-fn dividing_group(launch: &Launch<'_>, room: usize) -> [usize; 3] {
-    let (global, widest) = (
-        launch.geometry.global,
-        launch.queue.device().max_group_dimensions(),
-    );
-    let mut room = launch.limits.max_group_size.min(room).max(1);
-    let mut local = [1; 3];
-    for axis in 0..3 {
-        let sharing = 1 + global[axis + 1..].iter().filter(|&&size| size > 1).count() as u32;
-        let share = if sharing == 1 {
-            room
-        } else {
-            1 << room.ilog2().div_ceil(sharing)
-        };
-        let mut sizes = (1..=share.min(widest[axis]).min(global[axis])).rev();
-        local[axis] = sizes
-            .find(|&size| global[axis].is_multiple_of(size))
-            .unwrap_or(1);
-        room /= local[axis];
-    }
-    local
 }
 
 #[cold]

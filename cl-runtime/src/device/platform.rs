@@ -12,7 +12,7 @@ use super::{
 };
 use crate::Result;
 use crate::driver::info::{Ask, Query, query};
-use crate::driver::{Quirks, INSTALL_HINT, Raw, call, non_null};
+use crate::driver::{INSTALL_HINT, Quirks, Raw, call, non_null};
 use crate::error::refuse;
 use crate::sync::lock;
 

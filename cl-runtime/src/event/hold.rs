@@ -7,9 +7,9 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use crate::Result;
 use crate::error::refuse;
 use crate::sync::lock;
-use crate::Result;
 
 /// Numbers the user events that were dropped unset, in the order of their dropping. 0 is none.
 type Serial = u64;
@@ -108,7 +108,11 @@ impl Hold {
             return Ok(());
         }
         REPORTED.fetch_max(dropped, Ordering::Relaxed);
-        if let Some(hold) = queue.map(|queue| lock(&queue.hold)).as_deref_mut().and_then(Option::as_mut) {
+        if let Some(hold) = queue
+            .map(|queue| lock(&queue.hold))
+            .as_deref_mut()
+            .and_then(Option::as_mut)
+        {
             hold.known = hold.known.max(dropped);
         }
         refuse!(
@@ -121,7 +125,11 @@ impl Hold {
 
 impl Node {
     fn news_since(&self, known: Serial) -> Serial {
-        if self.dropped > known { self.dropped } else { 0 }
+        if self.dropped > known {
+            self.dropped
+        } else {
+            0
+        }
     }
 }
 
@@ -152,7 +160,10 @@ impl QueueHold {
             return;
         }
         let mut own = lock(&self.hold);
-        holds.retain(|hold| own.as_ref().is_none_or(|own| !Arc::ptr_eq(&own.node, &hold.node)));
+        holds.retain(|hold| {
+            own.as_ref()
+                .is_none_or(|own| !Arc::ptr_eq(&own.node, &hold.node))
+        });
         if !holds.is_empty() {
             *own = Some(Hold::after(holds.into_iter().chain(own.take())));
             self.is_some.store(true, Ordering::Release);

@@ -280,7 +280,7 @@ impl Kernel {
     }
 
     fn handle(&self) -> &Handle {
-        &self.shared.entry.handle
+        (self.shared.entry.made_handle()).expect("a `Kernel` is made from its handle")
     }
 }
 

@@ -186,7 +186,7 @@ impl Launch<'_> {
         // arguments keep their handles alive until the kernel is enqueued.
         unsafe {
             call!(clSetKernelArg(
-                self.entry.handle.raw(),
+                self.entry.handle()?.raw(),
                 index as u32,
                 size,
                 value

@@ -3,30 +3,13 @@
 use std::borrow::Cow;
 use std::sync::Mutex;
 
-use opencl_sys as sys;
-
 use super::bind::Bound;
 use super::split::Grouping;
-use crate::driver::info::query;
-use crate::driver::{Handle, Kind, c_string, create};
+use crate::driver::Handle;
 use crate::error::refuse;
-use crate::{Context, Device, Program, Result};
-
-/// What a kernel allows and uses on one device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct KernelLimits {
-    /// The most work-items in one of its groups.
-    pub max_group_size: usize,
-    /// Groups run best at a multiple of this many work-items.
-    pub preferred_group_multiple: usize,
-    /// The group size that `reqd_work_group_size` fixes, if any.
-    pub required_group_size: Option<[usize; 3]>,
-    /// The bytes of local memory that it declares, not counting `local` parameters.
-    pub local_memory: u64,
-    /// The least bytes of private memory that each work-item uses.
-    pub private_memory: u64,
-}
+use crate::program::read_limits;
+use crate::sync::Lazy;
+use crate::{Context, Device, KernelLimits, Program, Result};
 
 /// What a launch checks about one parameter.
 #[derive(Clone, Debug)]
@@ -38,7 +21,10 @@ pub(crate) struct Parameter {
 }
 
 pub(crate) struct Entry {
-    pub(crate) handle: Handle,
+    /// Made by its first launch, if the program is yet to be built.
+    handle: Lazy<Handle>,
+    /// Its name in the program.
+    symbol: Cow<'static, str>,
     /// Held from setting the first argument until the kernel is enqueued, which copies them.
     pub(super) arguments: Mutex<Bound>,
     pub(crate) name: Cow<'static, str>,
@@ -58,17 +44,16 @@ impl Entry {
         name: Cow<'static, str>,
         parameters: Vec<Parameter>,
     ) -> Result<Self> {
-        let c_name = c_string("the kernel's name", &name)?;
-        // SAFETY: the program is live, the name is a C string, and the new kernel is ours.
-        let handle = unsafe {
-            let raw = create!(clCreateKernel(program.as_raw(), c_name.as_ptr()));
-            Handle::own(
-                program.context().raw(),
-                Kind::Kernel,
-                raw.map_err(|error| error.about(format_args!("kernel `{name}`")))?,
-            )
+        let Some(limits) = program.remembered_limits(&name)? else {
+            return Self::from_handle(program, program.create_kernel(&name)?, name, parameters);
         };
-        Self::from_handle(program, handle, name, parameters)
+        Ok(Self::assemble(
+            program,
+            Lazy::default(),
+            name,
+            parameters,
+            limits,
+        ))
     }
 
     /// `handle` must be a kernel of `program`.
@@ -78,21 +63,31 @@ impl Entry {
         name: Cow<'static, str>,
         parameters: Vec<Parameter>,
     ) -> Result<Self> {
-        let limits = |device| {
-            program
-                .devices()
-                .contains(device)
-                .then(|| read_limits(&handle, device))
-                .transpose()
-        };
-        let limits = program
-            .context()
-            .devices()
-            .iter()
-            .map(limits)
+        let limits: Vec<_> = (program.devices().iter())
+            .map(|device| read_limits(&handle, device))
             .collect::<Result<_>>()?;
-        Ok(Self {
+        Ok(Self::assemble(
+            program,
+            Lazy::from(handle),
+            name,
+            parameters,
+            &limits,
+        ))
+    }
+
+    /// `limits` are for each device of `program`.
+    fn assemble(
+        program: &Program,
+        handle: Lazy<Handle>,
+        name: Cow<'static, str>,
+        parameters: Vec<Parameter>,
+        limits: &[KernelLimits],
+    ) -> Self {
+        let on = |device| Some(limits[program.devices().iter().position(|own| own == device)?]);
+        let limits = program.context().devices().iter().map(on).collect();
+        Self {
             handle,
+            symbol: name.clone(),
             arguments: Mutex::default(),
             name,
             parameters,
@@ -100,7 +95,17 @@ impl Entry {
             grouping: Grouping::default(),
             limits,
             program: program.clone(),
-        })
+        }
+    }
+
+    /// The handle, which an entry that was made from one always has.
+    pub(crate) fn made_handle(&self) -> Option<&Handle> {
+        self.handle.get()
+    }
+
+    #[inline]
+    pub(crate) fn handle(&self) -> Result<&Handle> {
+        (self.handle).get_or_make(|| self.program.create_kernel(&self.symbol))
     }
 
     /// Lets launches skip the arguments that have not changed. Nothing else may set them from now
@@ -132,17 +137,4 @@ impl Entry {
             ),
         }
     }
-}
-
-fn read_limits(kernel: &Handle, device: &Device) -> Result<KernelLimits> {
-    // SAFETY: both objects outlive the query.
-    let ask = |key| unsafe { query!(clGetKernelWorkGroupInfo(kernel.raw(), device.as_raw(), key)) };
-    let required: [usize; 3] = ask(sys::CL_KERNEL_COMPILE_WORK_GROUP_SIZE).value()?;
-    Ok(KernelLimits {
-        max_group_size: ask(sys::CL_KERNEL_WORK_GROUP_SIZE).value()?,
-        preferred_group_multiple: ask(sys::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).value()?,
-        required_group_size: (!required.contains(&0)).then_some(required),
-        local_memory: ask(sys::CL_KERNEL_LOCAL_MEM_SIZE).value()?,
-        private_memory: ask(sys::CL_KERNEL_PRIVATE_MEM_SIZE).value()?,
-    })
 }

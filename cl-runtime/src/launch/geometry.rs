@@ -5,6 +5,9 @@ use super::range::{NdRange, Sizes};
 use crate::error::refuse;
 use crate::{Device, Error, ErrorKind, Result};
 
+/// The most work-items in a group that is chosen without regard to the kernel's body.
+pub(super) const USUAL_GROUP: usize = 256;
+
 /// The work-items that a launch runs. Unused dimensions have size 1 and offset 0.
 ///
 /// Invariant: `offset + global` fits the device's `size_t`, and `local` divides `global` and is
@@ -185,7 +188,7 @@ impl Geometry {
 
     /// Powers of two of up to 256 work-items in all, wide before high, and no larger than needed.
     pub(crate) fn suitable_group(&self, limits: &KernelLimits, device: &Device) -> [usize; 3] {
-        let room = limits.max_group_size.min(256);
+        let room = limits.max_group_size.min(USUAL_GROUP);
         let mut local = [1; 3];
         let mut items = 1;
         // Neighbours in the first dimension read neighbouring memory, so it is widened first.
@@ -199,6 +202,51 @@ impl Geometry {
             }
         }
         local
+    }
+
+    /// A group of at most `room` work-items that divides the range, about as high as it is wide.
+    /// With `powers_of_two`, each of its sizes is one.
+    pub(crate) fn dividing_group(
+        &self,
+        room: usize,
+        device: &Device,
+        powers_of_two: bool,
+    ) -> [usize; 3] {
+        let (global, widest) = (self.global, device.max_group_dimensions());
+        let mut room = room.max(1);
+        let mut local = [1; 3];
+        for axis in 0..3 {
+            let sharing = 1 + global[axis + 1..].iter().filter(|&&size| size > 1).count() as u32;
+            let share = match sharing {
+                1 => room,
+                _ => 1 << room.ilog2().div_ceil(sharing),
+            };
+            let most = share.min(widest[axis]).min(global[axis]).max(1);
+            local[axis] = match powers_of_two {
+                true => 1 << most.ilog2().min(global[axis].trailing_zeros()),
+                false => (1..=most)
+                    .rfind(|&size| global[axis].is_multiple_of(size))
+                    .unwrap_or(1),
+            };
+            room /= local[axis];
+        }
+        local
+    }
+
+    /// Refuses more groups of `group` than the driver can count.
+    #[cold]
+    pub(super) fn check_group_count(&self, group: Option<[usize; 3]>) -> Result<()> {
+        let counts = (0..3).map(|axis| self.global[axis] / group.map_or(1, |group| group[axis]));
+        if counts.product::<usize>() > u32::MAX as usize {
+            refuse!(
+                TooLarge,
+                "the range {:?} {} 2^32 groups or more, which this driver cannot count; \
+                 give a larger group size, or launch it in parts",
+                self.show(self.global),
+                if group.is_some() { "has" } else { "may have" }
+            );
+        }
+        Ok(())
     }
 
     #[inline]

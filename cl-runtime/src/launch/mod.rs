@@ -17,7 +17,6 @@ use std::sync::Arc;
 
 pub use arg::{Arg, Local};
 pub(crate) use arg::{Object, Shape, Value};
-pub use entry::KernelLimits;
 pub(crate) use entry::{Entry, Parameter};
 pub(crate) use geometry::Geometry;
 pub(crate) use hidden::HiddenArgs;
@@ -25,6 +24,7 @@ pub(crate) use range::Sizes;
 pub use range::{Dimensions, IntoNdRange, NdRange};
 use split::Splitter;
 
+use crate::driver::Raw;
 use crate::error::refuse;
 use crate::fault::{Explain, Slot};
 use crate::pool::reclaim_after;
@@ -33,7 +33,7 @@ use crate::queue::order::{Access, Touch};
 use crate::queue::series::Series;
 use crate::queue::submit::{Command, Completion, enqueue};
 use crate::sync::lock;
-use crate::{Event, Queue, Result};
+use crate::{Event, KernelLimits, Queue, Result};
 
 /// A launch that the device can run. Whether it stays in bounds is not yet known.
 pub(crate) struct Launch<'a> {
@@ -61,6 +61,7 @@ impl Entry {
         range: NdRange,
         args: &'a [Arg<'a>],
     ) -> Result<Launch<'a>> {
+        self.program.check_compilable(&self.name)?;
         self.prepare_within(self.limits_for(queue)?, queue, range, args, None)
     }
 
@@ -115,12 +116,24 @@ impl Entry {
         args: &[Arg<'_>],
         completion: Completion,
     ) -> Result<Option<Event>> {
+        let mut launch = self.prepare(queue, range, args)?;
+        launch.settle_any_group(range);
         // SAFETY: the caller's promise is the same.
-        unsafe { self.prepare(queue, range, args)?.enqueue(completion) }
+        unsafe { launch.enqueue(completion) }
     }
 }
 
 impl Launch<'_> {
+    /// Chooses the powers of two that [`NdRange::any_group`] promises, if the kernel could tell.
+    #[inline]
+    pub(crate) fn settle_any_group(&mut self, range: NdRange) {
+        if range.any_group && self.geometry.local.is_none() && !self.may_split {
+            let room = self.limits.max_group_size.min(geometry::USUAL_GROUP);
+            let group = (self.geometry).dividing_group(room, self.queue.device(), true);
+            self.geometry.local = Some(group);
+        }
+    }
+
     /// Enqueues it. `completion` cannot be [`Completion::Blocking`].
     ///
     /// # Safety
@@ -154,6 +167,11 @@ impl Launch<'_> {
     #[inline]
     unsafe fn submit(&self, completion: Completion, started: &mut bool) -> Result<Option<Event>> {
         let splitter = self.splitter();
+        if self.may_overflow_groups() {
+            let chosen = splitter.map(|splitter| splitter.group(&self.geometry));
+            (self.geometry).check_group_count(self.geometry.local.or(chosen))?;
+        }
+        let kernel = self.entry.handle()?.raw();
         let touches = self
             .args
             .iter()
@@ -174,7 +192,7 @@ impl Launch<'_> {
             }
             // SAFETY: the lock is held, the caller vouches for the kernel over the whole range, and
             // one that may be split does the same in each work-item however it is grouped.
-            let run = |piece: &Geometry, command| unsafe { self.run(piece, command) };
+            let run = |piece: &Geometry, command| unsafe { self.run(kernel, piece, command) };
             let Some(splitter) = splitter else {
                 return run(&self.geometry, command);
             };
@@ -222,14 +240,21 @@ impl Launch<'_> {
             return None;
         }
         let splitter = Splitter::new(device, self.limits);
-        (!entry.grouping.suits_driver(geometry, &splitter)).then_some(splitter)
+        (self.may_overflow_groups() || !entry.grouping.suits_driver(geometry, &splitter))
+            .then_some(splitter)
+    }
+
+    #[inline]
+    fn may_overflow_groups(&self) -> bool {
+        self.geometry.items() > u32::MAX as usize
+            && self.queue.device().platform().quirks().narrow_group_count
     }
 
     /// # Safety
     ///
-    /// The arguments must be bound under the lock that is still held, and suit `geometry`.
+    /// `kernel` must be the entry's. The arguments must be bound under the lock that is still held, and suit `geometry`.
     #[inline]
-    unsafe fn run(&self, geometry: &Geometry, command: Command) -> Result<()> {
+    unsafe fn run(&self, kernel: Raw, geometry: &Geometry, command: Command) -> Result<()> {
         let Geometry {
             dimensions,
             global,
@@ -242,7 +267,7 @@ impl Launch<'_> {
         } else {
             offset.as_ptr()
         };
-        let (queue, kernel) = (self.queue.as_raw(), self.entry.handle.raw());
+        let queue = self.queue.as_raw();
         // SAFETY: the queue and the kernel are live and of one context, and each array has three
         // entries. The caller vouches for what the kernel does.
         unsafe {

@@ -4,6 +4,10 @@
 ///
 /// A plain `n`, `[w, h]` or `[w, h, d]` can stand wherever one is expected.
 ///
+/// A kernel that can see its group, through local or group ids and sizes, barriers, local memory or
+/// sub-groups, usually depends on the group's size. Unless it has `reqd_work_group_size`, it needs
+/// [`local`](Self::local), [`any_group`](Self::any_group) or [`round_up`](Self::round_up).
+///
 /// ```
 /// # use cl_runtime::NdRange;
 /// let range = NdRange::new([1920, 1080]).local([16, 16]).round_up();
@@ -15,10 +19,11 @@ pub struct NdRange {
     pub(crate) local: Option<Sizes>,
     pub(crate) offset: Option<Sizes>,
     pub(crate) round_up: bool,
+    pub(crate) any_group: bool,
 }
 
 impl NdRange {
-    /// This many work-items, in groups of a size that is chosen for them.
+    /// This many work-items.
     #[inline]
     pub fn new(size: impl Dimensions) -> Self {
         Self {
@@ -26,6 +31,7 @@ impl NdRange {
             local: None,
             offset: None,
             round_up: false,
+            any_group: false,
         }
     }
 
@@ -34,6 +40,17 @@ impl NdRange {
     pub fn local(self, size: impl Dimensions) -> Self {
         Self {
             local: Some(size.sizes()),
+            ..self
+        }
+    }
+
+    /// Says that the kernel is right with any group size that is a power of two in each dimension.
+    ///
+    /// The size is chosen to divide the range, so an odd range gets groups of one, which are slow.
+    #[inline]
+    pub fn any_group(self) -> Self {
+        Self {
+            any_group: true,
             ..self
         }
     }
@@ -49,8 +66,8 @@ impl NdRange {
 
     /// Grows the range to a whole number of groups. The kernel must guard against the extra items.
     ///
-    /// The group size is the one given, or else the kernel's `reqd_work_group_size`, or else one
-    /// that suits the device.
+    /// The group size is the one given, or else the kernel's `reqd_work_group_size`, or else a
+    /// power of two in each dimension that suits the device.
     #[inline]
     pub fn round_up(self) -> Self {
         Self {

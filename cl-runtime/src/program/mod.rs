@@ -2,6 +2,7 @@
 
 mod builder;
 mod cache;
+mod limits;
 mod link;
 mod load;
 pub(crate) mod log;
@@ -15,6 +16,9 @@ use std::sync::Arc;
 use opencl_sys as sys;
 
 pub use builder::ProgramBuilder;
+pub(crate) use cache::Launches;
+pub use limits::KernelLimits;
+pub(crate) use limits::read_limits;
 pub use link::CompiledProgram;
 pub use load::SpecConstant;
 pub(crate) use object::BuildFailure;
@@ -22,9 +26,9 @@ use object::ProgramObject;
 pub use options::BuildOptions;
 
 use crate::driver::info::query;
-use crate::driver::{Handle, Kind, non_null};
+use crate::driver::{Handle, Kind, c_string, create, non_null};
 use crate::error::refuse;
-use crate::{Context, Device, Result, Version};
+use crate::{Context, Device, Error, Result, Status, Version};
 
 /// Kernels that are built for some devices of a context. Clones are the same program.
 ///
@@ -62,8 +66,62 @@ impl Program {
         devices: &[Device],
         source: &str,
         flags: &str,
+        launches: Launches,
     ) -> Result<Self, BuildFailure> {
-        cache::build(context, devices, source, flags)
+        cache::build(context, devices, source, flags, launches)
+    }
+
+    /// The driver's program, built now if the cache had put that off.
+    fn built(&self) -> Result<&ProgramObject> {
+        if let Some(postponed) = self.0.postponed() {
+            let build = || (self.0.run_compiler(&postponed.flags)).map_err(BuildFailure::verbatim);
+            postponed.built.get_or_make(build)?;
+        }
+        Ok(&self.0)
+    }
+
+    /// The limits of the kernel `name` on each device, if they are known without building. If there
+    /// is no such kernel, the status is `CL_INVALID_KERNEL_NAME`.
+    pub(crate) fn remembered_limits(&self, name: &str) -> Result<Option<&[KernelLimits]>> {
+        let Some(postponed) = self.0.postponed() else {
+            return Ok(None);
+        };
+        match postponed.kernels.get(name) {
+            Some(limits) => Ok(Some(limits)),
+            None => Err(Error::driver(
+                "clCreateKernel",
+                Status::from_code(sys::CL_INVALID_KERNEL_NAME),
+            )),
+        }
+    }
+
+    /// Creates the kernel `name`. If there is none, the status is `CL_INVALID_KERNEL_NAME`.
+    pub(crate) fn create_kernel(&self, name: &str) -> Result<Handle> {
+        let (program, c_name) = (
+            self.built()?.handle.raw(),
+            c_string("the kernel's name", name)?,
+        );
+        // SAFETY: the program is live, the name is a C string, and the new kernel is ours.
+        unsafe {
+            let raw = create!(clCreateKernel(program, c_name.as_ptr()));
+            let raw = raw.map_err(|error| error.about(format_args!("kernel `{name}`")))?;
+            Ok(Handle::own(self.context().raw(), Kind::Kernel, raw))
+        }
+    }
+
+    /// Refuses to have the driver compile the kernel `name` where that would end the process.
+    #[inline]
+    pub(crate) fn check_compilable(&self, name: &str) -> Result<()> {
+        /// A file's name has 255 bytes at most, and this one ends in `.so.o`.
+        const LONGEST: usize = 250;
+        if name.len() > LONGEST && self.context().platform().quirks().names_files_after_kernels {
+            refuse!(
+                TooLarge,
+                "the name of kernel `{name}` has {} characters, but this driver allows {LONGEST}",
+                name.len()
+            );
+        }
+        Ok(())
     }
 
     /// Wraps a `cl_program` that is built. The caller keeps its own reference.
@@ -80,12 +138,15 @@ impl Program {
 
     /// The `cl_program`, valid while `self` lives.
     pub fn as_raw(&self) -> *mut c_void {
+        if let Err(error) = self.built() {
+            tracing::warn!(%error, "a program's handle is given out unbuilt");
+        }
         self.0.handle.raw()
     }
 
     /// The `cl_program` with a new reference, which the caller must release.
     pub fn retain_raw(&self) -> Result<*mut c_void> {
-        self.0.handle.retain_raw()
+        self.built()?.handle.retain_raw()
     }
 
     /// The context that it belongs to.
@@ -101,6 +162,9 @@ impl Program {
 
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
+        if let Some(postponed) = self.0.postponed() {
+            return Ok(postponed.names.clone());
+        }
         match self.0.ask(sys::CL_PROGRAM_NUM_KERNELS).value::<usize>() {
             // Intel's runtime makes no executable of a source without kernels.
             Err(error) if error.is(sys::CL_INVALID_PROGRAM_EXECUTABLE) => Ok(Vec::new()),
@@ -118,14 +182,15 @@ impl Program {
     /// The options that the driver says it was built with for `device`.
     pub fn build_flags(&self, device: &Device) -> Result<String> {
         self.0.require_device(device)?;
-        self.0
+        self.built()?
             .ask_build(device, sys::CL_PROGRAM_BUILD_OPTIONS)
             .text()
     }
 
     /// What [`from_binaries`](Self::from_binaries) takes to load it on `device` again.
     pub fn binary(&self, device: &Device) -> Result<Vec<u8>> {
-        self.0.binary(device)
+        (self.kernel_names()?.iter()).try_for_each(|name| self.check_compilable(name))?;
+        self.built()?.binary(device)
     }
 
     /// The source that the driver was given. It may have none for a program made in another way.
@@ -188,7 +253,7 @@ unsafe fn adopt(raw: *mut c_void) -> Result<ProgramObject> {
 
 impl PartialEq for Program {
     fn eq(&self, other: &Self) -> bool {
-        self.as_raw() == other.as_raw()
+        self.0.handle.raw() == other.0.handle.raw()
     }
 }
 

@@ -7,7 +7,7 @@ use std::{fmt, iter, ptr};
 use opencl_sys as sys;
 
 use super::Program;
-use super::cache::Origin;
+use super::cache::{Origin, Postponed};
 use crate::buffer::zeroed_vec;
 use crate::driver::info::{Ask, Query, query};
 use crate::driver::{Handle, Kind, Raw, c_string, call, create};
@@ -19,7 +19,7 @@ pub(super) struct ProgramObject {
     /// Those that it is, or is about to be, built for: at least one, all of `context`.
     pub(super) devices: Vec<Device>,
     pub(super) context: Context,
-    /// Only for a program from the cache, whose devices are all of the context's.
+    /// Only for a program from the cache.
     pub(super) origin: Option<Origin>,
 }
 
@@ -86,6 +86,16 @@ impl ProgramObject {
     }
 
     pub(super) fn build(self, flags: &str) -> Result<Program, BuildFailure> {
+        self.run_compiler(flags)?;
+        Ok(Program(Arc::new(self)))
+    }
+
+    /// What is known of it, if the cache has put its build off.
+    pub(super) fn postponed(&self) -> Option<&Postponed> {
+        self.origin.as_ref()?.postponed.as_ref()
+    }
+
+    pub(super) fn run_compiler(&self, flags: &str) -> Result<(), BuildFailure> {
         let flags = self.compiler_flags(flags)?;
         let devices = raw_devices(&self.devices);
         // SAFETY: the program and its devices are live, the options are a C string, and with no
@@ -100,8 +110,7 @@ impl ProgramObject {
                 ptr::null_mut()
             ))
         };
-        built.map_err(|error| self.failure(error))?;
-        Ok(Program(Arc::new(self)))
+        built.map_err(|error| self.failure(error))
     }
 
     /// Collects the logs, whatever the error code: drivers differ in which they give.
@@ -144,8 +153,9 @@ impl ProgramObject {
 
     pub(super) fn log(&self, device: &Device) -> Result<String> {
         self.require_device(device)?;
-        if let Some(origin) = &self.origin {
-            return Ok(origin.logs[self.context.index_of(device)?].clone());
+        let place = self.devices.iter().position(|own| own == device);
+        if let (Some(origin), Some(place)) = (&self.origin, place) {
+            return Ok(origin.logs[place].clone());
         }
         self.ask_build(device, sys::CL_PROGRAM_BUILD_LOG).text()
     }

@@ -29,9 +29,9 @@ use crate::driver::info::query;
 use crate::driver::{Handle, Kind, Raw, call, created, non_null};
 use crate::error::refuse;
 use crate::event::hold::QueueHold;
-use crate::sync::lock;
 use crate::fault::ledger::Ledger;
 use crate::profile::Track;
+use crate::sync::lock;
 use crate::{Context, Device, ErrorKind, Event, Result};
 
 /// Sends transfers and launches to one device.

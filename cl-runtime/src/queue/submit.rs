@@ -176,7 +176,8 @@ impl Queue {
             by_event |= touch.usage.gather(touch, lane, &mut waits)?;
         }
         self.settle_across_devices(&waits)?;
-        lane.hold.follow(waits.iter().filter_map(Event::hold).map(Hold::unreported));
+        lane.hold
+            .follow(waits.iter().filter_map(Event::hold).map(Hold::unreported));
         let needs_event = needs_event || waits_later || by_event;
         let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
         let started = self.owner.track.as_ref().map(|track| track.start(activity));
@@ -234,7 +235,11 @@ impl Queue {
         if waits.is_empty() || !self.device().platform().quirks().stale_across_devices {
             return Ok(());
         }
-        let is_apart = |event: &&Event| event.lane().is_some_and(|lane| lane.device != self.lane.device);
+        let is_apart = |event: &&Event| {
+            event
+                .lane()
+                .is_some_and(|lane| lane.device != self.lane.device)
+        };
         for event in waits.iter().filter(is_apart) {
             if event.is_held() {
                 refuse!(
@@ -353,7 +358,10 @@ impl Queue {
     pub(crate) fn wait_list(&self, events: &[Event]) -> Result<Vec<Raw>> {
         for event in events {
             if event.context().raw() != self.context.as_raw() {
-                refuse!(WrongContext, "the event belongs to another context than the queue");
+                refuse!(
+                    WrongContext,
+                    "the event belongs to another context than the queue"
+                );
             }
             event.check_not_failed()?;
             event.flush()?;

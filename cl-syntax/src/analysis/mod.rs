@@ -57,7 +57,9 @@ pub struct Checked {
     pub(crate) has_local_memory: bool,
     /// Whether a barrier depends on a branch that is not known to be uniform.
     pub(crate) votes: bool,
-    sees_groups: bool,
+    is_splittable: bool,
+    /// The first call whose outcome depends on the size of a group.
+    group_call: Option<(String, Span)>,
     writes_image_buffer: bool,
 }
 
@@ -67,20 +69,28 @@ impl Checked {
         let (mut has_barrier, mut writes_image_buffer, mut refusal) = (false, false, None);
         let is_local = |object: &Object| object.space(&body) == AddressSpace::Local;
         let has_local_memory = pointers.objects.iter().any(is_local);
-        let mut sees_groups = has_local_memory;
+        let (mut asks_range, mut group_call) = (false, None);
         for (position, function) in body.functions.iter().enumerate() {
             walk(&function.body, &mut |statement| {
-                let asks = |kind: &Kind| matches!(kind, Kind::WorkItem(query, _) if *query != WorkItem::GlobalId);
-                sees_groups = sees_groups
-                    || statement
-                        .exprs()
-                        .iter()
-                        .any(|expr| expr.any(|part| asks(&part.kind)));
+                let mut note = |name: &str, span| {
+                    group_call.get_or_insert_with(|| (name.to_owned(), span));
+                };
+                for expr in statement.exprs() {
+                    expr.walk(&mut |part| match part.kind {
+                        Kind::WorkItem(query, _) if query.depends_on_group() => {
+                            note(query.name(), part.span)
+                        }
+                        Kind::WorkItem(query, _) => asks_range |= query != WorkItem::GlobalId,
+                        _ => {}
+                    });
+                }
                 let Stmt::Effect(effect) = statement else {
                     return;
                 };
                 has_barrier |= effect.party == Party::Group;
-                sees_groups |= effect.party != Party::Item || effect.name.contains("sub_group");
+                if effect.party != Party::Item || effect.name.contains("sub_group") {
+                    note(&effect.name, effect.span);
+                }
                 match effect.arguments.first() {
                     Some(Argument::Atomic { place, .. }) => {
                         let targets = pointers.of_place(&body, position, place);
@@ -107,14 +117,29 @@ impl Checked {
             has_barrier,
             has_local_memory,
             votes,
-            sees_groups,
+            is_splittable: !(asks_range || has_local_memory || group_call.is_some()),
+            group_call,
             writes_image_buffer,
         })
     }
 
     /// Whether running the range in several parts is the same as running it whole.
     pub fn is_splittable(&self) -> bool {
-        !self.sees_groups
+        self.is_splittable
+    }
+
+    /// What in it can tell how large its group is, if anything can.
+    pub fn sees_group(&self) -> Option<Reason> {
+        let is_local = |object: &&Object| object.space(&self.body) == AddressSpace::Local;
+        let sight = match &self.group_call {
+            Some((name, span)) => Diagnostic::new(format!("calls `{name}`")).label(*span, ""),
+            None => {
+                let local = self.pointers.objects.iter().find(is_local)?;
+                let name = &local.variable(&self.body).name;
+                Diagnostic::new(format!("uses the local memory `{name}`"))
+            }
+        };
+        Some(Reason::new(&sight, &self.body.sources))
     }
 
     /// Whether it calls `get_global_size`, or a function that is computed from that.

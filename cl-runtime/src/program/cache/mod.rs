@@ -4,17 +4,26 @@
 //! ends in a build from source.
 
 mod key;
+mod postponed;
 
 use std::io;
+use std::sync::Arc;
+
+pub(super) use postponed::Postponed;
 
 use super::object::ProgramObject;
 use super::{BuildFailure, Program};
 use crate::cache::{Folder, join, split};
 use crate::{Context, Device, Result};
 
-/// PoCL compiles every kernel when it is asked for a binary, each for many times as long as the
-/// cache saves in a run. Otherwise it compiles only those that are launched.
-const MOST_POCL_KERNELS: usize = 16;
+/// Which of a program's kernels the driver will be asked to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Launches {
+    /// Its one kernel, at once.
+    Certain,
+    /// Any of them, or none.
+    Unknown,
+}
 
 const RETRIES: usize = 2;
 
@@ -23,6 +32,8 @@ pub(super) struct Origin {
     pub(super) source: String,
     /// For each device.
     pub(super) logs: Vec<String>,
+    /// Set if the entry held no binary.
+    pub(super) postponed: Option<Postponed>,
 }
 
 /// Builds `source` for these `devices` of `context`, or loads what an earlier build left.
@@ -31,6 +42,7 @@ pub(super) fn build(
     devices: &[Device],
     source: &str,
     flags: &str,
+    launches: Launches,
 ) -> Result<Program, BuildFailure> {
     let compile = || ProgramObject::with_source(context, devices, source)?.build(flags);
     let root = context.cache_folder();
@@ -39,10 +51,13 @@ pub(super) fn build(
     else {
         return compile();
     };
+    let has_binary =
+        launches == Launches::Certain || !context.platform().quirks().binary_compiles_all;
+    let key = join([&key[..], &[has_binary.into()]]);
     let folder = Folder::new(&root, "programs");
     if let Some(program) = folder
         .load(&key)
-        .and_then(|entry| load(context, devices, source, flags, &entry))
+        .and_then(|entry| load(context, devices, source, flags, &entry, has_binary))
     {
         tracing::debug!(cache = %root.display(), "a program was loaded from the cache");
         return Ok(program);
@@ -53,8 +68,10 @@ pub(super) fn build(
         Err(failure) if is_unexplained(&failure) => compile(),
         built => built,
     })?;
-    if is_worth_keeping(&program, source)
-        && let Err(error) = folder.store(&key, || entry(&program).map_err(io::Error::other))
+    if program.kernel_names().is_ok_and(|names| !names.is_empty())
+        && let Err(error) = folder.store(&key, || {
+            entry(&program, has_binary).map_err(io::Error::other)
+        })
     {
         tracing::info!(cache = %root.display(), %error, "a program could not be cached");
     }
@@ -68,23 +85,17 @@ fn is_unexplained(failure: &BuildFailure) -> bool {
         && !failure.logs.iter().any(|(_, log)| has_error(log))
 }
 
-fn is_worth_keeping(program: &Program, source: &str) -> bool {
-    let names = program.kernel_names().unwrap_or_default();
-    if program.context().platform().pocl_release().is_none() {
-        return !names.is_empty();
-    }
-    // PoCL compiles every kernel to make a binary, and aborts on some barriers that `launch` can run.
-    let is_safe = !source.contains("barrier") || names == [cl_syntax::Printed::ENTRY];
-    is_safe && (1..=MOST_POCL_KERNELS).contains(&names.len())
-}
-
-/// Each device's binary and log.
-fn entry(program: &Program) -> Result<Vec<u8>> {
+/// Each device's binary, or what stands for it, and log.
+fn entry(program: &Program, has_binary: bool) -> Result<Vec<u8>> {
     let mut fields = Vec::new();
     for device in program.devices() {
         // Making a binary can add to the log.
         let log = program.build_log(device)?;
-        fields.extend([program.binary(device)?, log.into_bytes()]);
+        let body = match has_binary {
+            true => program.binary(device)?,
+            false => postponed::describe(program, device)?,
+        };
+        fields.extend([body, log.into_bytes()]);
     }
     Ok(join(fields))
 }
@@ -95,22 +106,28 @@ fn load(
     source: &str,
     flags: &str,
     entry: &[u8],
+    has_binary: bool,
 ) -> Option<Program> {
     let fields = split(entry)?;
     if fields.len() != 2 * devices.len() {
         return None;
     }
-    let binaries: Vec<_> = devices
-        .iter()
-        .zip(fields.iter().copied().step_by(2))
-        .collect();
+    let bodies = fields.iter().copied().step_by(2);
     let logs = fields.iter().skip(1).step_by(2);
-    let origin = Origin {
+    let mut origin = Origin {
         source: source.trim().to_owned(),
         logs: logs
             .map(|log| String::from_utf8_lossy(log).into())
             .collect(),
+        postponed: None,
     };
+    if !has_binary {
+        origin.postponed = Some(Postponed::read(bodies, flags)?);
+        let mut object = ProgramObject::with_source(context, devices, source).ok()?;
+        object.origin = Some(origin);
+        return Some(Program(Arc::new(object)));
+    }
+    let binaries: Vec<_> = devices.iter().zip(bodies).collect();
     // SAFETY: the entry is whole, only this user can have written it, and its key says that these
     // drivers made it for these devices.
     let object = unsafe { ProgramObject::with_binaries(context, &binaries) };

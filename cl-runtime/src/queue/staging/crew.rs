@@ -65,6 +65,10 @@ impl Helper {
 
 impl Drop for Crew {
     fn drop(&mut self) {
+        // A forked child has none of the threads to wait for.
+        if crate::driver::check_not_forked().is_err() {
+            return mem::forget(mem::take(&mut self.0));
+        }
         for Helper { jobs, thread } in self.0.drain(..) {
             drop(jobs);
             let _ = thread.join();

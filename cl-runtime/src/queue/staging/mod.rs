@@ -144,6 +144,8 @@ impl Queue {
     }
 
     fn stage(&self, region: &Region, host: Host<'_>) -> Result<bool> {
+        // A forked child has none of the threads.
+        crate::driver::check_not_forked()?;
         let staging = self.context.staging();
         let (threads, access) = match &host {
             Host::Source(data) => (staging.threads_for(self, data), Access::Write),

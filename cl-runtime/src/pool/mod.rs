@@ -3,12 +3,18 @@
 //! Invariant: memory leaves the pool only for a queue that need not wait for its former users, so
 //! reuse never ties one queue to another. Whoever takes it overwrites all of it.
 
+mod stock;
+
 use std::collections::VecDeque;
 use std::mem;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
+pub(crate) use stock::Contents;
+use stock::{FreeQueue, Stock, size_class};
+
+use crate::access::Permissions;
 use crate::buffer::Allocation;
-use crate::sync::lock;
+use crate::sync::{Lazy, lock};
 use crate::{Context, Device, ErrorKind, Queue, Result};
 
 /// The default limit is an eighth of the smallest device's memory, and no more than this.
@@ -20,23 +26,63 @@ const CAPACITY: usize = 128;
 /// The most allocations of other queues that one search asks the driver about.
 const PROBES: usize = 4;
 
-pub(crate) struct Pool(Mutex<Idle>);
+pub(crate) struct Pool {
+    idle: Arc<Mutex<Idle>>,
+    free_queue: Lazy<FreeQueue>,
+}
 
 struct Idle {
     /// The oldest first.
     allocations: VecDeque<Allocation>,
     bytes: usize,
     limit: usize,
+    /// What is dropped while a user event holds a command. It joins the rest afterwards.
+    stock: Stock,
+    /// Whether the context has been asked to see to that.
+    will_restock: bool,
 }
 
 impl Pool {
     pub(crate) fn new(devices: &[Device]) -> Self {
         let shares = devices.iter().map(|device| device.global_memory() / 8);
-        Self(Mutex::new(Idle {
+        let idle = Idle {
             allocations: VecDeque::new(),
             bytes: 0,
             limit: shares.fold(LARGEST_DEFAULT, u64::min) as usize,
-        }))
+            stock: Stock::default(),
+            will_restock: false,
+        };
+        Self {
+            idle: Arc::new(Mutex::new(idle)),
+            free_queue: Lazy::default(),
+        }
+    }
+
+    /// At least `bytes` that start with `contents` and depend on no queue, for a time when a user
+    /// event holds some. It is larger only once more than the limit has piled up in other sizes.
+    pub(crate) fn take_ready(
+        &self,
+        context: &Context,
+        bytes: usize,
+        contents: Contents<'_>,
+    ) -> Result<Allocation> {
+        let (mut idle, mut size) = (lock(&self.idle), bytes);
+        let mut found = idle.stock.take(size);
+        let class = size_class(bytes);
+        if found.is_none()
+            && idle.stock.bytes() > idle.limit
+            && Allocation::check_size(context, class).is_ok()
+        {
+            size = class;
+            found = idle.stock.take(size);
+        }
+        drop(idle);
+        let allocation = match found {
+            Some(used) => used.with_permissions(context, Permissions::default()),
+            None => Allocation::uninitialized(context, size)?.for_pool(),
+        };
+        let queue = self.free_queue.get_or_make(|| FreeQueue::new(context))?;
+        queue.set(&allocation, contents).map(|()| allocation)
     }
 
     /// Memory that holds anything, and returns here when its buffer is dropped. It must be written
@@ -49,7 +95,7 @@ impl Pool {
     }
 
     fn find(&self, queue: &Queue, bytes: usize) -> Option<Allocation> {
-        let mut idle = lock(&self.0);
+        let mut idle = lock(&self.idle);
         let fitting = idle.allocations.iter().enumerate();
         let fitting = fitting.filter(|(_, allocation)| allocation.bytes() == bytes);
         // The newest is the likeliest to be in a cache, and the oldest to be finished with.
@@ -68,22 +114,46 @@ impl Pool {
         if !allocation.is_reusable() {
             return;
         }
-        let mut idle = lock(&self.0);
-        if allocation.bytes() <= idle.limit {
-            idle.bytes += allocation.bytes();
-            idle.allocations.push_back(allocation);
-            let evicted = idle.evict();
-            // Releasing may wait for the device.
+        let context = Arc::clone(allocation.handle().context());
+        if !context.may_hold() {
+            return keep(&self.idle, allocation);
+        }
+        // Its queue may be held later. If this fails, so does asking whether it is finished.
+        let _ = allocation.usage().close();
+        let mut idle = lock(&self.idle);
+        idle.stock.put(allocation);
+        if !mem::replace(&mut idle.will_restock, true) {
             drop(idle);
-            drop(evicted);
+            let idle = Arc::downgrade(&self.idle);
+            context.after_user_events(move || idle.upgrade().iter().for_each(|idle| restock(idle)));
         }
     }
 
     fn drain(&self) -> VecDeque<Allocation> {
-        let mut idle = lock(&self.0);
+        let mut idle = lock(&self.idle);
         idle.bytes = 0;
         mem::take(&mut idle.allocations)
     }
+}
+
+fn keep(pool: &Mutex<Idle>, allocation: Allocation) {
+    let mut idle = lock(pool);
+    if allocation.bytes() <= idle.limit {
+        idle.bytes += allocation.bytes();
+        idle.allocations.push_back(allocation);
+        let evicted = idle.evict();
+        // Releasing may wait for the device.
+        drop(idle);
+        drop(evicted);
+    }
+}
+
+fn restock(pool: &Mutex<Idle>) {
+    let mut idle = lock(pool);
+    idle.will_restock = false;
+    let stock = idle.stock.take_all();
+    drop(idle);
+    stock.for_each(|allocation| keep(pool, allocation));
 }
 
 impl Idle {
@@ -131,14 +201,14 @@ impl Context {
     /// [`Queue::zeros`] and [`Queue::upload`] reuse memory of the same size. It is released with the
     /// context, and whenever this crate would otherwise run out of memory.
     pub fn pooled_bytes(&self) -> usize {
-        lock(&self.pool().0).bytes
+        lock(&self.pool().idle).bytes
     }
 
     /// Sets the most bytes to keep for reuse, and releases what is over. 0 turns the pool off.
     ///
     /// The default is an eighth of the device's memory, up to 1 GiB.
     pub fn set_pool_limit(&self, bytes: usize) {
-        let mut idle = lock(&self.pool().0);
+        let mut idle = lock(&self.pool().idle);
         idle.limit = bytes;
         let evicted = idle.evict();
         drop(idle);
