@@ -91,6 +91,10 @@ fn hexadecimal_float(text: &str) -> Option<f64> {
 
 /// The value of a character constant, which is an `int`.
 pub(crate) fn character(text: &str) -> Option<i128> {
+    // Clang refuses a character of several bytes.
+    if !text.is_ascii() {
+        return None;
+    }
     match unescape(text)?.as_slice() {
         [] => None,
         [byte] => Some(i128::from(*byte as i8)),

@@ -11,8 +11,10 @@ mod condition;
 mod define;
 mod directive;
 mod doubt;
+mod encoding;
 mod expand;
 mod include;
+mod load;
 mod outline;
 mod predefined;
 
@@ -30,7 +32,8 @@ use crate::source::options::{Includes, Input, Options};
 use crate::source::{Span, limits};
 use condition::Group;
 use define::{Macro, Slot};
-use include::{Frame, Header};
+use include::Frame;
+use load::Header;
 pub(crate) use predefined::{MATH, is_query};
 
 /// What the parser needs from the preprocessor, besides the unit's tokens.

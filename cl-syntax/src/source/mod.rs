@@ -3,7 +3,7 @@
 //! The files of a unit share one range of offsets, so a [`Span`] is two integers. Invariant: a
 //! file's text is UTF-8, ends every line with `\n` alone and holds no NUL, whatever was on disk.
 
-pub(crate) mod decode;
+pub(crate) mod clean;
 pub(crate) mod diagnostic;
 pub mod limits;
 pub(crate) mod options;

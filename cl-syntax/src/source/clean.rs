@@ -1,42 +1,12 @@
-//! Turns the bytes of a file into clean text (C99 5.1.1.2, phase 1).
+//! Gives a text plain line ends and continuations (C99 5.1.1.2, phase 1).
 //!
-//! The driver is given the same text, so it cannot read the encoding, the line ends or a trigraph
-//! differently. Invariant: every line keeps its number.
+//! The driver is given the same text, so it cannot read a line end or a trigraph differently.
+//! Invariant: every line keeps its number, and every literal its value.
 
-/// The text of a file in UTF-8, Latin-1 or UTF-16.
-pub(crate) fn decode(bytes: &[u8]) -> String {
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => {
-            let mut text = String::with_capacity(bytes.len());
-            for chunk in bytes.utf8_chunks() {
-                text.push_str(chunk.valid());
-                text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
-            }
-            text
-        }
-    };
-    clean(&text)
-}
+/// What editors leave between words, and compilers do not all take for a space.
+pub(crate) const ODD_SPACES: [char; 2] = ['\u{a0}', '\u{feff}'];
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
-    char::decode_utf16(units)
-        .map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER))
-        .collect()
-}
-
-const REPLACEMENTS: &[(&str, &str)] = &[
-    ("\r\r\n", "\n"),
-    ("\r\n", "\n"),
-    ("\r", "\n"),
-    ("\0", " "),
-    ("\u{feff}", " "),
-    ("\u{a0}", " "),
-];
+const LINE_ENDS: &[(&str, &str)] = &[("\r\r\n", "\n"), ("\r\n", "\n"), ("\r", "\n")];
 
 const TRIGRAPHS: &[(&str, &str)] = &[
     ("??=", "#"),
@@ -56,7 +26,7 @@ pub(crate) fn clean(text: &str) -> String {
     let text = text
         .trim_start_matches('\u{feff}')
         .trim_end_matches(['\0', '\u{1a}']);
-    let mut text = replace(text.to_owned(), REPLACEMENTS);
+    let mut text = replace(text.to_owned(), LINE_ENDS);
     unwrap_raw_strings(&mut text);
     if text.contains("??") {
         text = replace(text, TRIGRAPHS);
@@ -66,7 +36,7 @@ pub(crate) fn clean(text: &str) -> String {
     let mut pieces = text.split('\\');
     cleaned.push_str(pieces.next().unwrap_or_default());
     for piece in pieces {
-        let trimmed = piece.trim_start_matches([' ', '\t', '\x0b', '\x0c']);
+        let trimmed = piece.trim_start_matches(is_blank);
         cleaned.push('\\');
         cleaned.push_str(if trimmed.starts_with('\n') {
             trimmed
@@ -75,10 +45,14 @@ pub(crate) fn clean(text: &str) -> String {
         });
     }
     if !cleaned.ends_with('\n') {
-        cleaned.truncate(cleaned.trim_end_matches([' ', '\t', '\x0b', '\x0c']).len());
+        cleaned.truncate(cleaned.trim_end_matches(is_blank).len());
         cleaned.push('\n');
     }
     cleaned
+}
+
+fn is_blank(c: char) -> bool {
+    matches!(c, ' ' | '\t' | '\x0b' | '\x0c' | '\0') || ODD_SPACES.contains(&c)
 }
 
 fn replace(mut text: String, pairs: &[(&str, &str)]) -> String {

@@ -1,0 +1,218 @@
+//! Reads the inputs, the options' macros and headers into tokens, each file once.
+
+use std::fmt::Write;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::Preprocessor;
+use super::encoding::Decoded;
+use super::outline::{Guard, Outline};
+use crate::embed::PREFIX;
+use crate::lex;
+use crate::lex::symbol::Symbol;
+use crate::lex::token::{Token, TokenKind};
+use crate::source::clean::clean;
+use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::options::{Input, normalize};
+use crate::source::{Span, limits};
+
+/// A file that has been lexed.
+pub(super) struct Header {
+    pub(super) tokens: Vec<Token>,
+    /// Its index in the unit's sources.
+    pub(super) file: usize,
+    /// The folders in which its own `#include`s look first.
+    pub(super) folders: Vec<PathBuf>,
+    pub(super) guard: Option<Guard>,
+    /// The macro that stands in for its `#pragma once`.
+    pub(super) once: Option<Symbol>,
+    /// Whether the driver reads it at most once, whatever arms it takes within it.
+    pub(super) is_idempotent: bool,
+    pub(super) is_balanced: bool,
+}
+
+impl Preprocessor<'_> {
+    /// Reads the options' macros as a file of `#define`s.
+    pub(super) fn read_options(&mut self) -> Result<()> {
+        let options = self.options;
+        for (defines, embedded) in [(&options.generics, false), (&options.defines, true)] {
+            let mut text = String::new();
+            for define in defines {
+                let head = define.name.split('(').next().unwrap_or_default();
+                let line = format!("#define {} {}", define.name, define.value);
+                let cleaned = clean(&line);
+                let continues = cleaned.ends_with("\\\n")
+                    || lex::lex(&cleaned, 0, &mut self.unit.symbols).is_err();
+                if head.is_empty()
+                    || lex::classify(head) != Some(TokenKind::Ident)
+                    || line.contains(['\n', '\r'])
+                    || continues
+                {
+                    let message = format!("cannot define {:?} as {:?}", define.name, define.value);
+                    return Err(Diagnostic::new(message)
+                        .note("the name must be an identifier, and the value one line")
+                        .into());
+                }
+                let _ = writeln!(text, "{line}");
+            }
+            let header = self.add_text(
+                "<define>".into(),
+                None,
+                Decoded::of_text(&text),
+                (1, 1),
+                Vec::new(),
+            )?;
+            self.enter(header, Span::default())?;
+            self.run()?;
+            if !embedded || defines.is_empty() {
+                self.unit.plan.pieces.clear();
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_input(&mut self, input: &Input) -> Result<()> {
+        let root = &self.options.root;
+        let header = match input {
+            Input::File(path) => self.load(&root.join(path), None)?.ok_or_else(|| {
+                Diagnostic::new(format!("cannot find the file `{}`", path.display()))
+                    .note("a relative path starts from the folder that holds `Cargo.toml`")
+            })?,
+            Input::Inline {
+                file,
+                line,
+                column,
+                text,
+            } => {
+                check_size(file, text.len(), None)?;
+                let folders = root
+                    .join(file)
+                    .parent()
+                    .map(Path::to_path_buf)
+                    .into_iter()
+                    .chain([root.clone()])
+                    .collect();
+                self.add_text(
+                    file.clone(),
+                    None,
+                    Decoded::of_text(text),
+                    (*line, *column),
+                    folders,
+                )?
+            }
+        };
+        let start = self.unit.sources.files[header.file].base;
+        self.enter(header, Span { start, end: start })?;
+        self.run()
+    }
+
+    pub(super) fn display(&self, path: &Path) -> String {
+        let (path, root) = (normalize(path), normalize(&self.options.root));
+        let shown = path
+            .strip_prefix(root)
+            .unwrap_or(&path)
+            .display()
+            .to_string();
+        if shown.is_empty() { ".".into() } else { shown }
+    }
+
+    pub(super) fn load(&mut self, path: &Path, at: Option<Span>) -> Result<Option<Rc<Header>>> {
+        let identity = self.includes.identity(path);
+        if let Some(header) = self.state.headers.get(&identity) {
+            return Ok(Some(Rc::clone(header)));
+        }
+        let name = self.display(path);
+        let bytes = match self.includes.read(path) {
+            Ok(bytes) => bytes,
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                return Ok(None);
+            }
+            Err(error) => return Err(located(format!("cannot read `{name}`: {error}"), at)),
+        };
+        check_size(&name, bytes.len(), at)?;
+        let folders = path.parent().map(Path::to_path_buf).into_iter().collect();
+        let header = self.add_text(
+            name,
+            Some(path.to_owned()),
+            Decoded::of_bytes(&bytes),
+            (1, 1),
+            folders,
+        )?;
+        self.state.headers.insert(identity, Rc::clone(&header));
+        Ok(Some(header))
+    }
+
+    fn add_text(
+        &mut self,
+        name: String,
+        path: Option<PathBuf>,
+        decoded: Decoded,
+        origin: (u32, u32),
+        folders: Vec<PathBuf>,
+    ) -> Result<Rc<Header>> {
+        let (base, text) = (self.unit.sources.end(), &decoded.text);
+        if base as usize + text.len() > limits::SOURCE_BYTES {
+            return Err(too_much_source(None));
+        }
+        // A NUL would end the driver's text. Outside a comment it is an error below.
+        let file = self
+            .unit
+            .sources
+            .add(name, path, &text.replace('\0', " "), origin);
+        let lex::Lexed { tokens, comments } = lex::lex(text, base, &mut self.unit.symbols)?;
+        decoded.check(&self.unit.sources.files[file], &comments)?;
+        self.unit.comments.extend(comments);
+        let outline = Outline::of(&tokens);
+        let once = outline
+            .once_depth
+            .map(|_| self.unit.symbols.intern(&format!("{PREFIX}once_{file}")));
+        let is_idempotent = outline.guard.is_some() || outline.once_depth == Some(0);
+        let (guard, is_balanced) = (outline.guard, outline.is_balanced);
+        Ok(Rc::new(Header {
+            tokens,
+            file,
+            folders,
+            guard,
+            once,
+            is_idempotent,
+            is_balanced,
+        }))
+    }
+}
+
+fn check_size(name: &str, bytes: usize, at: Option<Span>) -> Result<()> {
+    if bytes <= limits::FILE_BYTES {
+        return Ok(());
+    }
+    Err(located(
+        format!(
+            "`{name}` is larger than the limit of {} MiB",
+            limits::FILE_BYTES >> 20
+        ),
+        at,
+    ))
+}
+
+pub(super) fn too_much_source(at: Option<Span>) -> Box<Diagnostic> {
+    located(
+        format!(
+            "the source with its headers is larger than the limit of {} MiB",
+            limits::SOURCE_BYTES >> 20
+        ),
+        at,
+    )
+}
+
+fn located(message: String, at: Option<Span>) -> Box<Diagnostic> {
+    at.into_iter()
+        .fold(Diagnostic::new(message), |error, span| {
+            error.label(span, "included here")
+        })
+        .into()
+}
