@@ -36,7 +36,7 @@ pub enum ErrorKind {
     Unsupported,
     /// The driver's compiler rejected a program.
     Build,
-    /// The driver's compiler sees a signature or layout differently from the macro.
+    /// The driver's compiler sees a signature, layout or constant differently from the macro.
     SignatureMismatch,
     /// A range or group size does not suit the kernel or the device.
     InvalidRange,

@@ -30,18 +30,19 @@ pub use body::query::{Channels, Property, WorkItem, sampler};
 pub use embed::{Check, Embedded, LineRun};
 pub use lex::symbol::{Symbol, Symbols, kw};
 pub use lex::token::{Origin, Punct, Token, TokenKind, TokenRange};
+pub use model::constant::{Constant, Enumerator};
 pub use model::expr::{
     BinaryOp, Binding, Designator, Expr, ExprId, ExprKind, Initializer, Number, Query, UnaryOp,
     Value,
 };
 pub use model::types::{
-    Access, AddressSpace, Enum, EnumId, Enumerator, EnumeratorId, Extent, Field, ImageKind, Layout,
-    Param, Qualifiers, Record, RecordId, Scalar, Signature, SignatureId, Type, TypeId, TypeKind,
-    Typedef, TypedefId, Types,
+    Access, AddressSpace, Enum, EnumId, EnumeratorId, Extent, Field, ImageKind, Layout, Param,
+    Qualifiers, Record, RecordId, Scalar, Signature, SignatureId, Type, TypeId, TypeKind, Typedef,
+    TypedefId, Types,
 };
 pub use model::unit::{
-    Attribute, Conditional, Constant, Dependency, DependencyKind, Function, FunctionId, Kernel,
-    Skipped, Unit, Variable, VariableId,
+    Attribute, Conditional, Dependency, DependencyKind, Function, FunctionId, Kernel, Skipped,
+    Unit, Variable, VariableId,
 };
 pub use module::{Module, Reason};
 pub use print::{Guards, Hidden, Printed, State, Target};

@@ -1,6 +1,7 @@
 //! Picks the `#define`s and enumerators that become Rust constants.
 //!
-//! A value that depends on a generic, a `param` or the device is left out: no one constant is right.
+//! A value that depends on a generic, a `param`, the device or the compiler is left out: no one
+//! constant is right. The driver confirms the others.
 
 use std::collections::HashMap;
 
@@ -70,7 +71,7 @@ pub fn collect(variants: &[Variant], readings: &[Reading], scope: &mut Namespace
 
 fn candidates<'a>(unit: &'a Unit, reading: &Reading) -> Vec<Candidate<'a>> {
     let enumerators = unit.enumerators.iter().map(|&id| &unit.types[id]);
-    let mut candidates: Vec<_> = (enumerators.filter(|enumerator| !enumerator.varies))
+    let mut candidates: Vec<_> = (enumerators.filter(|enumerator| enumerator.is_portable()))
         .map(|enumerator| Candidate {
             name: &unit[enumerator.name],
             comment: &enumerator.doc,

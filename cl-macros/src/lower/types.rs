@@ -202,7 +202,7 @@ impl<'a> Lowering<'a> {
             .enumerators
             .iter()
             .map(|&enumerator| &unit.types[enumerator]);
-        let fixed: Vec<_> = all.filter(|enumerator| !enumerator.varies).collect();
+        let fixed: Vec<_> = all.filter(|enumerator| enumerator.is_portable()).collect();
         let c_names: Vec<_> = fixed
             .iter()
             .map(|enumerator| &unit[enumerator.name])

@@ -32,33 +32,42 @@ pub(super) fn write(unit: &Unit) -> Checks {
         checked: BTreeSet::new(),
         declared: BTreeMap::new(),
     };
+    writer.constants();
+    let (start, early) = (writer.out.text.len(), writer.out.checks.len());
     for kernel in &unit.kernels {
         writer.kernel(kernel);
     }
+    writer.hidden_enumerators();
     let mut out = writer.out;
-    if out.checks.is_empty() {
-        return out;
-    }
+    let late = &out.text[start..];
 
     let mut prelude = String::new();
-    for (name, restore) in macros_in_the_way(unit, &out.text, &writer.declared) {
+    for (name, restore) in macros_in_the_way(unit, late, &writer.declared) {
         prelude += &format!("#undef {}\n", &unit[name]);
         if restore {
             prelude += &format!("#pragma pop_macro(\"{}\")\n", &unit[name]);
             out.restored.push(name);
         }
     }
-    for (scalar, extension) in EXTENSIONS {
-        if out.text.contains(scalar.name()) {
-            prelude += &format!(
-                "#ifdef {extension}\n#pragma OPENCL EXTENSION {extension} : enable\n#endif\n"
-            );
-        }
-    }
+    prelude += &enable_extensions(|scalar, _| late.contains(scalar.name()));
     let shift = prelude.lines().count() as u32;
-    out.checks.iter_mut().for_each(|check| check.line += shift);
-    out.text.insert_str(0, &prelude);
+    for check in &mut out.checks[early..] {
+        check.line += shift;
+    }
+    out.text.insert_str(start, &prelude);
     out
+}
+
+/// The lines that enable each type that `is_needed`, on a device that has its extension.
+pub(super) fn enable_extensions(is_needed: impl Fn(Scalar, &str) -> bool) -> String {
+    let needed = EXTENSIONS
+        .iter()
+        .filter(|(scalar, name)| is_needed(*scalar, name));
+    needed
+        .map(|(_, name)| {
+            format!("#ifdef {name}\n#pragma OPENCL EXTENSION {name} : enable\n#endif\n")
+        })
+        .collect()
 }
 
 /// The source's macros that would rewrite `text`, and whether to bring back the driver's own.
@@ -92,14 +101,14 @@ const EXTENSIONS: [(Scalar, &str); 2] = [
     (Scalar::Half, "cl_khr_fp16"),
 ];
 
-struct Writer<'a> {
-    unit: &'a Unit,
-    out: Checks,
+pub(super) struct Writer<'a> {
+    pub(super) unit: &'a Unit,
+    pub(super) out: Checks,
     lines: u32,
     /// The types whose layout is already checked on every device.
     checked: BTreeSet<String>,
-    /// Where the kernels and members that the checks name are declared, among the tokens.
-    declared: BTreeMap<Symbol, usize>,
+    /// Where the names that the checks use are declared, among the tokens.
+    pub(super) declared: BTreeMap<Symbol, usize>,
 }
 
 /// A parameter that checks are being written for.
@@ -110,13 +119,34 @@ struct Subject<'a> {
 }
 
 impl Writer<'_> {
-    fn line(&mut self, text: &str) {
+    pub(super) fn line(&mut self, text: &str) {
         self.out.text.push_str(text);
         self.out.text.push('\n');
         self.lines += 1;
     }
 
     /// Writes the line that `code` makes of a new identifier.
+    pub(super) fn add(
+        &mut self,
+        subject: &str,
+        parameter: Option<&str>,
+        message: String,
+        code: impl FnOnce(&str) -> String,
+    ) {
+        let (line, name) = (
+            self.lines,
+            format!("{PREFIX}check_{}_", self.out.checks.len()),
+        );
+        self.line(&code(&name));
+        self.out.checks.push(Check {
+            line,
+            name,
+            subject: subject.into(),
+            parameter: parameter.map(String::from),
+            message,
+        });
+    }
+
     fn check(
         &mut self,
         kernel: &Kernel,
@@ -125,7 +155,6 @@ impl Writer<'_> {
         code: impl FnOnce(&str) -> String,
     ) {
         let unit = self.unit;
-        let name = format!("{PREFIX}check_{}_", self.out.checks.len());
         let subject = param
             .map(|param| format!("parameter `{}` of ", &unit[param]))
             .unwrap_or_default();
@@ -134,18 +163,15 @@ impl Writer<'_> {
             "{subject}kernel `{}` ({place}) differs with this device and these params: {problem}",
             &unit[kernel.name]
         );
-        let (line, parameter) = (self.lines, param.map(|param| unit[param].to_owned()));
-        self.line(&code(&name));
-        self.out.checks.push(Check {
-            line,
-            name,
-            kernel: unit[kernel.name].to_owned(),
-            parameter,
+        self.add(
+            &unit[kernel.name],
+            param.map(|param| &unit[param]),
             message,
-        });
+            code,
+        );
     }
 
-    fn place(&self, span: Span) -> String {
+    pub(super) fn place(&self, span: Span) -> String {
         format!(
             "{}:{}",
             self.unit.sources.file(span).name,

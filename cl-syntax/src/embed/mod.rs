@@ -1,6 +1,7 @@
 //! The text that the driver compiles: the source with its headers inlined, then our checks.
 
 mod checks;
+mod constants;
 mod guards;
 mod text;
 
@@ -49,11 +50,11 @@ pub struct Check {
     /// An identifier that is on its line and on no other check's. A kernel's own prototype
     /// fails under the kernel's name instead, so only the line tells that one.
     pub name: String,
-    /// The kernel that it protects.
-    pub kernel: String,
+    /// The kernel or constant that it protects.
+    pub subject: String,
     /// The parameter that it protects, if it is about one.
     pub parameter: Option<String>,
-    /// What to tell the user when it fails. It names the kernel and the parameter.
+    /// What to tell the user when it fails. It names the subject and the parameter.
     pub message: String,
 }
 

@@ -64,12 +64,18 @@ impl Scalar {
         }
     }
 
-    /// `value` rounded to this floating type. A `half` keeps a `float`'s precision.
+    /// `value` rounded to this floating type.
     pub(crate) fn round(self, value: f64) -> f64 {
-        if self == Scalar::Double {
-            value
-        } else {
-            (value as f32).into()
+        match self {
+            Scalar::Double => value,
+            Scalar::Half if value.abs() >= 65520.0 => f64::INFINITY.copysign(value),
+            Scalar::Half => {
+                // Ten bits after the leading one, and fewer below 2^-14.
+                let leading = f64::from_bits(value.to_bits() & f64::INFINITY.to_bits());
+                let step = leading.max(1.0 / 16384.0) / 1024.0;
+                (value / step).round_ties_even() * step
+            }
+            _ => (value as f32).into(),
         }
     }
 }
@@ -84,7 +90,7 @@ impl Value {
         let number = match self.number {
             _ if ty == Scalar::Bool => Number::Int(self.is_true().into()),
             Number::Int(value) if ty == Scalar::Double => Number::Float(value as f64),
-            Number::Int(value) if ty.is_float() => Number::Float((value as f32).into()),
+            Number::Int(value) if ty.is_float() => Number::Float(ty.round((value as f32).into())),
             Number::Int(value) => Number::Int(ty.wrap(value)),
             Number::Float(value) if ty.is_float() => Number::Float(ty.round(value)),
             Number::Float(value) => Number::Int(

@@ -1,6 +1,7 @@
 //! What a source declares: types and their layout, declarations, expressions and constant values.
 
 mod comment;
+pub(crate) mod constant;
 mod display;
 mod evaluate;
 pub(crate) mod expr;

@@ -4,6 +4,7 @@
 //! [`kind`](Type::kind). Parts that nest live in the [`Types`] arena: index it with their id.
 
 use crate::lex::symbol::Symbol;
+use crate::model::constant::Enumerator;
 use crate::model::expr::ExprId;
 use crate::source::Span;
 use crate::source::diagnostic::Diagnostic;
@@ -314,25 +315,6 @@ pub struct Enum {
     pub error: Option<Diagnostic>,
     /// The index of the `{` of its definition.
     pub(crate) position: usize,
-}
-
-/// A constant of an [`Enum`].
-#[derive(Clone, Debug)]
-pub struct Enumerator {
-    /// Its name.
-    pub name: Symbol,
-    /// Its value.
-    pub value: i128,
-    /// Its type in expressions: `int` if the value fits.
-    pub ty: Scalar,
-    /// Whether the value depends on a run-time `param` or on the device.
-    pub varies: bool,
-    /// The enum that it belongs to.
-    pub owner: EnumId,
-    /// Its name.
-    pub span: Span,
-    /// The comment above it, or else the one after it on its line.
-    pub doc: String,
 }
 
 /// A `typedef`.

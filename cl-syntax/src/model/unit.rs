@@ -6,6 +6,7 @@ use std::ops::Index;
 use crate::embed::Plan;
 use crate::lex::symbol::{Symbol, Symbols};
 use crate::lex::token::{Token, TokenRange};
+use crate::model::constant::Constant;
 use crate::model::expr::{Expr, ExprId, Value};
 use crate::model::types::{EnumeratorId, Extent, Param, Scalar, SignatureId, Type, Types};
 use crate::parse::FileScope;
@@ -150,19 +151,6 @@ pub struct Variable {
     pub value: Option<Value>,
 }
 
-/// A macro without parameters whose expansion is a constant number.
-#[derive(Clone, Debug)]
-pub struct Constant {
-    /// Its name.
-    pub name: Symbol,
-    /// Its name in the `#define`.
-    pub span: Span,
-    /// Its value, which also `varies` if a `param` or a device macro selects the definition.
-    pub value: Value,
-    /// The comment above it, or else the one after it on its line.
-    pub doc: String,
-}
-
 /// A declaration at program scope that was not understood.
 #[derive(Clone, Debug)]
 pub struct Skipped {
@@ -205,6 +193,19 @@ pub struct Conditional {
     pub uses: Vec<TokenRange>,
     /// The code of the arms that we skipped, with its macros unexpanded.
     pub(crate) skipped: Vec<Token>,
+    pub(crate) steering: Steering,
+}
+
+/// Who is known to decide a [`Conditional`], or one that it inherits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Steering {
+    /// Nobody else: it tests a guard, or a switch that was not given.
+    #[default]
+    Source,
+    /// A `param`, or a macro that describes the device.
+    Device,
+    /// A name that is reserved to compilers, such as `__clang__`.
+    Compiler,
 }
 
 /// A name that the source tests but did not define.

@@ -3,9 +3,10 @@
 use super::Parser;
 use super::record::is_packed;
 use crate::lex::symbol::kw;
-use crate::lex::token::Punct;
+use crate::lex::token::{Punct, TokenRange};
+use crate::model::constant::{Enumerator, Portability};
 use crate::model::expr::{Binding, Number};
-use crate::model::types::{Enum, EnumId, Enumerator, Scalar, Type, TypeKind};
+use crate::model::types::{Enum, EnumId, Scalar, Type, TypeKind};
 use crate::model::unit::Attribute;
 use crate::source::diagnostic::{Diagnostic, Result};
 
@@ -49,6 +50,7 @@ impl Parser<'_> {
         let (mut value, mut ty, mut varies) = (-1, Scalar::Int, false);
         let (mut least, mut most) = (0, 0);
         loop {
+            let start = self.pos;
             let name = self.name()?;
             self.attributes()?;
             value += 1;
@@ -81,6 +83,11 @@ impl Parser<'_> {
                 owner,
                 span,
                 doc,
+                tokens: TokenRange {
+                    start,
+                    end: self.pos + 1,
+                },
+                portability: Portability::Varying,
             });
             self.unit.types[owner].enumerators.push(id);
             self.declare(name.text, Binding::Enumerator(id));

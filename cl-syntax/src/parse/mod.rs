@@ -5,9 +5,11 @@
 //! recursion passes through [`Parser::nested`], so the stack is bounded.
 
 mod attribute;
+mod constant;
 mod declarator;
 mod enumeration;
 mod expression;
+mod portable;
 mod program;
 mod record;
 mod scope;

@@ -5,14 +5,13 @@
 
 use std::collections::HashMap;
 
+use super::portable::Survey;
 use super::{Declarator, Parser, Specifiers, Storage, scope};
 use crate::lex::symbol::{Symbol, kw};
 use crate::lex::token::{Punct, Token, TokenKind, TokenRange};
-use crate::model::expr::{Binding, Value};
+use crate::model::expr::Binding;
 use crate::model::types::{Extent, SignatureId, TypeKind};
-use crate::model::unit::{
-    Constant, Function, FunctionId, Kernel, Skipped, Unit, Variable, VariableId,
-};
+use crate::model::unit::{Function, FunctionId, Kernel, Skipped, Unit, Variable, VariableId};
 use crate::preprocess::Expansion;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Span, limits, suggest};
@@ -27,6 +26,7 @@ pub(crate) fn program(unit: &mut Unit, expansions: Vec<Expansion>) {
         start: 0,
         end: unit.tokens.len() - 1,
     };
+    let mut survey = Survey::new(unit);
     let mut program = Program {
         parser: Parser {
             in_body: false,
@@ -47,9 +47,11 @@ pub(crate) fn program(unit: &mut Unit, expansions: Vec<Expansion>) {
             }
             program.recover(start, *error);
         }
+        let end = program.parser.pos;
+        survey.declaration(program.parser.unit, TokenRange { start, end });
     }
     for expansion in expansions {
-        program.constant(expansion);
+        program.parser.macro_constant(expansion, &survey);
     }
 }
 
@@ -323,44 +325,6 @@ impl Program<'_> {
             tokens: TokenRange { start, end },
             error,
         });
-    }
-
-    fn constant(&mut self, expansion: Expansion) {
-        let parser = &mut self.parser;
-        if expansion.tokens.iter().any(|token| token.is(Punct::LBrace)) {
-            return;
-        }
-        let start = parser.unit.tokens.len();
-        parser.unit.tokens.extend(expansion.tokens);
-        parser.push_scope();
-        let parsed = parser.within(
-            TokenRange {
-                start,
-                end: parser.unit.tokens.len(),
-            },
-            Parser::conditional,
-        );
-        parser.pop_scope();
-        let unit = &mut *parser.unit;
-        unit.tokens.truncate(start);
-        if let Ok(value) = parsed.and_then(|expression| unit.evaluate(expression)) {
-            let (name, span) = (expansion.name.text, expansion.name.span);
-            let value = Value {
-                varies: value.varies || expansion.varies,
-                ..value
-            };
-            let line = Span {
-                start: span.start - unit.sources.file(span).before(span).len() as u32,
-                ..span
-            };
-            let doc = unit.comment_near(line, span);
-            unit.constants.push(Constant {
-                name,
-                span,
-                value,
-                doc,
-            });
-        }
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Preprocessor, predefined};
 use crate::lex::literal;
 use crate::lex::symbol::{Symbol, kw};
 use crate::lex::token::{Origin, Token, TokenKind, TokenRange};
-use crate::model::unit::{Conditional, Dependency, DependencyKind};
+use crate::model::unit::{Conditional, Dependency, DependencyKind, Steering};
 use crate::source::Span;
 use crate::source::diagnostic::Result;
 
@@ -273,21 +273,34 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// For each conditional, whether a `param` or a known device macro steers it.
-    pub(super) fn varying_conditionals(&self) -> Vec<bool> {
-        let mut varying = Vec::new();
-        for conditional in &self.unit.conditionals {
-            let steers = |dependency: &Dependency| {
-                matches!(
-                    dependency.kind,
-                    DependencyKind::Device | DependencyKind::Param(_)
-                )
-            };
-            varying.push(
-                conditional.depends.iter().any(steers)
-                    || conditional.inherits.iter().any(|&index| varying[index]),
-            );
+    /// Works out who steers each conditional.
+    pub(super) fn find_steering(&mut self) {
+        for index in 0..self.unit.conditionals.len() {
+            let conditional = &self.unit.conditionals[index];
+            let own = conditional.depends.iter().map(|name| match name.kind {
+                DependencyKind::Device | DependencyKind::Param(_) => Steering::Device,
+                DependencyKind::Unknown if self.is_compilers(name.name, conditional) => {
+                    Steering::Compiler
+                }
+                _ => Steering::Source,
+            });
+            let inherited = conditional.inherits.iter();
+            let inherited = inherited.map(|&other| self.unit.conditionals[other].steering);
+            let steering = own.chain(inherited).max().unwrap_or_default();
+            self.unit.conditionals[index].steering = steering;
         }
-        varying
+    }
+
+    /// Whether a name that `conditional` tests is reserved to compilers (C99 7.1.3). Guards are
+    /// often spelled like one, and no C compiler may define `__cplusplus` (6.10.8).
+    fn is_compilers(&self, name: Symbol, conditional: &Conditional) -> bool {
+        let is_guard = conditional.macros.binary_search(&name).is_ok()
+            && self.definition(name).is_some_and(|flag| {
+                flag.body.len() <= 1 && flag.body.iter().all(|part| part.token.text == kw::ONE)
+            });
+        let text = &self.unit[name];
+        matches!(text.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..])
+            && !is_guard
+            && text != "__cplusplus"
     }
 }

@@ -11,6 +11,7 @@ use super::{Expansion, Preprocessor};
 use crate::lex;
 use crate::lex::symbol::kw;
 use crate::lex::token::{Origin, Punct, Token, TokenKind};
+use crate::model::unit::Steering;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Span, limits};
 
@@ -106,7 +107,7 @@ impl Preprocessor<'_> {
 
     /// Expands every macro of the source that has no parameters, leaving out those that fail.
     pub(super) fn expand_constants(&mut self) -> Vec<Expansion> {
-        let varying = self.varying_conditionals();
+        let known = self.unit.conditionals.len();
         let mut allowance = limits::EXPANDED_TOKENS;
         let mut expansions = Vec::new();
         for definition in std::mem::take(&mut self.state.definitions) {
@@ -121,12 +122,10 @@ impl Preprocessor<'_> {
             self.state.spent = before;
             let tokens = self.expand_all(&[name], &name);
             allowance = allowance.saturating_sub(self.state.spent - before);
-            let varies = self
-                .state
-                .consulted
-                .drain(..)
-                .any(|index| varying.get(index).is_none_or(|&varies| varies));
-            self.unit.conditionals.truncate(varying.len());
+            let varies = self.state.consulted.drain(..).any(|index| {
+                index >= known || self.unit.conditionals[index].steering != Steering::Source
+            });
+            self.unit.conditionals.truncate(known);
             self.state.pending.clear();
             self.state.depth = 0;
             expansions.extend(tokens.ok().map(|tokens| Expansion {

@@ -41,7 +41,7 @@ pub(crate) struct Expansion {
     /// The macro's name in its `#define`.
     pub(crate) name: Token,
     pub(crate) tokens: Vec<Token>,
-    /// Whether a `param` or a device macro selects a definition that it used.
+    /// Whether the compiler, the device or a `param` selects a definition that it used.
     pub(crate) varies: bool,
 }
 
@@ -64,6 +64,7 @@ pub(crate) fn preprocess(
         preprocessor.read_input(input)?;
     }
     preprocessor.finish_doubts();
+    preprocessor.find_steering();
     Ok(preprocessor.expand_constants())
 }
 

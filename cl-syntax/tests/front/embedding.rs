@@ -51,11 +51,16 @@ fn text_stands_alone_and_maps_back() {
         main.rs:15 #
         main.rs:16 kernel void k(S s) {}
         main.rs:17 #
-        typedef char cl_runtime__check_0_[((__builtin_offsetof(S, x) == 0) & (sizeof(((S *)0)->x) == 8) & (sizeof(((S *)0)->x[0]) == 4) & (__builtin_types_compatible_p(__typeof__(((S *)0)->x[0]), float))) ? 1 : -1];
+        main.rs:18 #pragma clang diagnostic push
+        main.rs:19 #pragma clang diagnostic ignored "-Weverything"
+        typedef char cl_runtime__check_0_[__builtin_constant_p(N) ? (((N) == 4l) ? 1 : -1) : 1];
+            constant `N` (<define>:1) is 4 in Rust, but not to this driver: fix the macros that it depends on with `define` or `#undef`
+        main.rs:21 #pragma clang diagnostic pop
+        typedef char cl_runtime__check_1_[((__builtin_offsetof(S, x) == 0) & (sizeof(((S *)0)->x) == 8) & (sizeof(((S *)0)->x[0]) == 4) & (__builtin_types_compatible_p(__typeof__(((S *)0)->x[0]), float))) ? 1 : -1];
             parameter `s` of kernel `k` (main.rs:16) differs with this device and these params: `S` had `float x[2]` at offset 0 when the Rust code was compiled
-        typedef char cl_runtime__check_1_[((sizeof(S) == 8) & (__alignof__(S) == 4)) ? 1 : -1];
+        typedef char cl_runtime__check_2_[((sizeof(S) == 8) & (__alignof__(S) == 4)) ? 1 : -1];
             parameter `s` of kernel `k` (main.rs:16) differs with this device and these params: `S` had 8 bytes, aligned to 4, when the Rust code was compiled
-        __kernel void k(S); /* cl_runtime__check_2_ */
+        __kernel void k(S); /* cl_runtime__check_3_ */
             kernel `k` (main.rs:16) differs with this device and these params: the Rust code was compiled for `k(S s)`
     "#]].assert_eq(
         &embedded

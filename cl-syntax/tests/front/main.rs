@@ -1,5 +1,6 @@
 //! The front end from outside: each test is a source, and the text that describes what was read.
 
+mod constants;
 mod declarations;
 mod embedding;
 mod encodings;

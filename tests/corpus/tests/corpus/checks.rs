@@ -50,7 +50,7 @@ fn check(source: &str, device: &str, expected: Option<&str>) {
         );
         format!(
             "{}.{}",
-            check.kernel,
+            check.subject,
             check.parameter.as_deref().unwrap_or("?")
         )
     });

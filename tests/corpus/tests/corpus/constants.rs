@@ -96,6 +96,9 @@ fn random_constants_have_clangs_values_and_types() {
         source += &format!("_Static_assert(__builtin_constant_p({name}) ? {holds} : 0, \"\");\n");
     }
     clang
+        .check(&unit.embed().text, &["-w"])
+        .unwrap_or_else(|log| panic!("{log}"));
+    clang
         .check(&source, &["-w"])
         .unwrap_or_else(|log| panic!("{log}"));
 }

@@ -78,7 +78,9 @@ fn embedded_text_means_what_the_files_do() {
         let probe = |conditional: &cl_syntax::Conditional| {
             format!("#if !({})\nREFUTED\n#endif\n", conditional.assumption)
         };
-        let embedded = unit.conditionals.iter().map(probe).collect::<String>() + &unit.embed().text;
+        let embedded = unit.embed();
+        let embedded = unit.conditionals.iter().map(probe).collect::<String>()
+            + &embedded.text[..embedded.source_len];
 
         for _ in 0..3 {
             let values = DRIVER
