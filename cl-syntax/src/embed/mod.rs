@@ -77,6 +77,8 @@ pub(crate) enum Piece {
     Line(String),
     /// The answer to a `__has_include`.
     Digit(bool),
+    /// `__LINE__` and `__FILE__`, defined as this place.
+    Position(Span),
     /// The start of the arm that we took of a conditional.
     Arm(usize),
     /// An `#error`, unless there are conditionals and the driver takes our arm of each.

@@ -23,6 +23,10 @@ pub(super) fn write(unit: &Unit, checks: &Checks) -> Writer {
     }
 
     let mut writer = Writer::default();
+    let mut pieces = unit.plan.pieces.iter();
+    if pieces.any(|piece| matches!(piece, Piece::Position(_))) {
+        writer.directive("#pragma clang diagnostic ignored \"-Wbuiltin-macro-redefined\"");
+    }
     // With no arm of ours to hold the marker, the assumption decides.
     for &index in markers.difference(&with_arm) {
         writer.directive(&format!(
@@ -41,6 +45,12 @@ pub(super) fn write(unit: &Unit, checks: &Checks) -> Writer {
         match piece {
             Piece::Text(span) => writer.source(unit, *span),
             Piece::Line(line) => writer.directive(line),
+            Piece::Position(span) => {
+                let (line, file) = (unit.sources.line(*span), &unit.sources.file(*span).name);
+                writer.directive(&format!(
+                    "#undef __LINE__\n#define __LINE__ {line}\n#undef __FILE__\n#define __FILE__ {file:?}"
+                ));
+            }
             Piece::Digit(found) => writer.push(if *found { " 1 " } else { " 0 " }),
             Piece::Arm(index) if markers.contains(index) => {
                 writer.directive(&format!("#define {}", marker(*index)))

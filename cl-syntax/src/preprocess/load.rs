@@ -5,9 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Preprocessor;
 use super::encoding::Decoded;
 use super::outline::{Guard, Outline};
+use super::{Preprocessor, position};
 use crate::embed::PREFIX;
 use crate::lex;
 use crate::lex::symbol::Symbol;
@@ -167,6 +167,7 @@ impl Preprocessor<'_> {
             .add(name, path, &text.replace('\0', " "), origin);
         let lex::Lexed { tokens, comments } = lex::lex(text, base, &mut self.unit.symbols)?;
         decoded.check(&self.unit.sources.files[file], &comments)?;
+        self.state.tells_position |= position::NAMES.iter().any(|name| text.contains(name));
         self.unit.comments.extend(comments);
         let outline = Outline::of(&tokens);
         let once = outline

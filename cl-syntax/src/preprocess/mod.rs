@@ -16,6 +16,7 @@ mod expand;
 mod include;
 mod load;
 mod outline;
+mod position;
 mod predefined;
 
 use std::collections::HashMap;
@@ -105,6 +106,8 @@ struct State {
     inlined: Vec<usize>,
     included: usize,
     source_bytes: usize,
+    /// Whether a file so far mentions `__LINE__` or `__FILE__`.
+    tells_position: bool,
 
     groups: Vec<Group>,
     /// How many tokens of code have been read from files, for telling whether an arm has any.
@@ -133,6 +136,9 @@ impl Preprocessor<'_> {
     /// The next token of code from the open files, after obeying any directives before it.
     fn read(&mut self) -> Result<Token> {
         loop {
+            if self.state.tells_position {
+                self.pin_position();
+            }
             let Some(frame) = self.state.frames.last_mut() else {
                 return Ok(Token::new(TokenKind::End, kw::EMPTY, Span::default()));
             };

@@ -11,6 +11,7 @@ mod objects;
 mod options;
 mod random_structs;
 mod refusals;
+mod text;
 mod types;
 mod variation;
 
