@@ -62,6 +62,8 @@ pub enum ErrorKind {
     Io,
     /// A call to the driver failed; see [`Error::status`].
     Driver,
+    /// Two candidates of a [`Tuner`](crate::Tuner) computed different results.
+    ResultMismatch,
 }
 
 impl Error {

@@ -1,18 +1,22 @@
 //! Writes what the runtime needs to build a module and launch its kernels.
 
+use cl_syntax::Scalar;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 
 use super::Output;
 use super::constants::literal;
-use crate::model::{Interface, Module, Param, Parameter, Variant};
-use crate::names::upper_camel;
+use crate::model::{
+    Data, Definition, Interface, Module, Param, Parameter, Role, ShapeKind, Variant,
+};
+use crate::names::{bare, upper_camel};
 use crate::number::primitive;
 
 pub fn expand(module: &Module, output: &mut Output) {
     let (name, std) = (&module.name, module.std.name());
     let params = module.params.iter().map(param);
     let kernels = module.kernels.iter().map(|each| kernel(&each.interface));
+    let types = module.definitions.iter().map(definition);
     let variants = module.variants.iter().map(variant);
     // Stable Rust has no other way to tell cargo that the macro read a file.
     let files = module.files.iter().filter_map(|file| file.to_str());
@@ -24,6 +28,7 @@ pub fn expand(module: &Module, output: &mut Output) {
             std: #std,
             params: &[#(#params),*],
             kernels: &[#(#kernels),*],
+            types: &[#(#types),*],
             variants: &[#(#variants),*],
         };
     });
@@ -60,6 +65,46 @@ fn kernel(kernel: &Interface) -> TokenStream {
             depends_on: &[#(#depends_on),*],
         }
     }
+}
+
+fn definition(Definition { name, shape, .. }: &Definition) -> TokenStream {
+    let members: Vec<_> = match &shape.kind {
+        ShapeKind::Enum(values) => vec![member("", 0, &Data::Numeric(values.repr.into()))],
+        ShapeKind::Record(record) => {
+            let fields = record.fields.iter().filter(|one| one.role == Role::Member);
+            let fields = fields.map(|one| member(&bare(&one.name), one.offset, &one.data));
+            let accessors = record.accessors.iter();
+            let accessors = accessors.map(|one| member(&bare(&one.getter), one.offset, &one.data));
+            fields.chain(accessors).collect()
+        }
+    };
+    let members = members.into_iter().flatten();
+    quote!(support::TypeTable::of::<super::#name>(&[#(#members),*]))
+}
+
+fn member(name: &str, offset: u64, mut data: &Data) -> Option<TokenStream> {
+    let mut count = 1;
+    while let Data::Array(element, length) = data {
+        (data, count) = (element, length.saturating_mul(count));
+    }
+    let content = match *data {
+        Data::Numeric(numeric) => {
+            let (size, lanes) = (numeric.scalar.size() as usize, usize::from(numeric.lanes));
+            let lane = match numeric.scalar {
+                Scalar::Half => quote!(Half),
+                Scalar::Float => quote!(Float),
+                Scalar::Double => quote!(Double),
+                integer if integer.is_signed() => quote!(Signed(#size)),
+                _ => quote!(Unsigned(#size)),
+            };
+            quote!(Numbers(support::Lane::#lane, #lanes))
+        }
+        Data::Defined(index) => quote!(Type(#index)),
+        // Only parameters are generic: each choice of types has its own definitions.
+        _ => return None,
+    };
+    let [offset, count] = [offset, count].map(Literal::u64_unsuffixed);
+    Some(quote!(support::Member(#name, #offset, support::Content::#content, #count)))
 }
 
 fn variant(variant: &Variant) -> TokenStream {

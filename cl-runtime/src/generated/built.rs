@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use opencl_sys as sys;
 
-use super::{KernelTable, ModuleTable, ParamValue, VariantTable, diagnose};
+use super::{KernelTable, ModuleTable, ParamValue, VariantTable, diagnose, members};
 use crate::checked::{CheckedKernel, Lines, Source};
 use crate::error::refuse;
 use crate::launch::{Entry, Parameter};
@@ -96,6 +96,7 @@ impl Build {
     ) -> Result<Self> {
         let about = |error: Error| error.about(describe(table, values));
         let variant = choose(table, position, values).map_err(about)?;
+        members::register(table.types);
 
         // `#define` lines, because quoting for `-D` is unspecified.
         let mut text = String::new();

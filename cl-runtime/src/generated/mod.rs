@@ -9,6 +9,7 @@ mod bound;
 mod built;
 mod data;
 mod diagnose;
+mod members;
 mod param;
 mod standalone;
 mod table;
@@ -24,6 +25,8 @@ pub use self::data::{
     Data, Element, Generated, assert_layout, assert_offset, debug, debug_enum, is_same,
     read_member, write_member, zero,
 };
+pub(crate) use self::members::find_type;
+pub use self::members::{Content, Lane, Member, TypeTable};
 pub use self::param::ParamValue;
 pub use self::standalone::Standalone;
 pub use self::table::{KernelTable, LineRun, ModuleTable, ParamTable, VariantTable};

@@ -3,7 +3,7 @@
 //! Anyone can write these tables, but only an `unsafe impl` of [`Module`](super::Module) can put
 //! them to use.
 
-use super::ParamValue;
+use super::{ParamValue, TypeTable};
 
 /// One `#[kernels]` module.
 pub struct ModuleTable {
@@ -15,6 +15,8 @@ pub struct ModuleTable {
     pub params: &'static [ParamTable],
     /// The kernels that any variant has.
     pub kernels: &'static [KernelTable],
+    /// The structs, unions and enums, each after those that it contains.
+    pub types: &'static [TypeTable],
     /// One for each combination of generic types and listed values, in row-major order.
     pub variants: &'static [VariantTable],
 }

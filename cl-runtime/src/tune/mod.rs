@@ -3,34 +3,30 @@
 //! Invariant: the user's closures are `Fn`. Everything that writes device memory takes `&mut`, so
 //! they cannot write what they capture, and no error or panic leaves anything to restore.
 
+mod agree;
+mod compare;
+mod element;
+mod output;
 mod record;
 mod results;
+mod search;
 mod trial;
 
-use std::fmt::{Debug, Write};
+use std::fmt::Debug;
 use std::time::Duration;
 
-use opencl_sys as sys;
-
+use compare::Tolerance;
 use record::Record;
 pub use results::{Measurement, Tuned};
-use trial::Candidate;
 pub use trial::Trial;
 
 use crate::error::refuse;
-use crate::fault::ledger::Probation;
 use crate::launch::Sizes;
-use crate::{Dimensions, Error, ErrorKind, NdRange, Program, Queue, Result};
-
-/// A candidate that is this many times slower than the best so far gets no further runs.
-const HOPELESS: u32 = 3;
-
-/// How many refusals an error lists.
-const MOST_REASONS: usize = 8;
+use crate::{Dimensions, NdRange, Program, Queue, Result};
 
 /// Times a launch with every pair of candidate `param` values and group size, and picks the fastest.
 ///
-/// The winner is remembered per device and driver in the context's
+/// All must compute the same. The winner is remembered per device and driver in the context's
 /// [cache folder](crate::Context::cache_folder).
 ///
 /// ```
@@ -80,6 +76,7 @@ struct Settings {
     groups: Vec<Option<Sizes>>,
     runs: u32,
     retune: bool,
+    tolerance: Tolerance,
 }
 
 impl Tuner {
@@ -92,6 +89,7 @@ impl Tuner {
             groups: vec![None],
             runs: 5,
             retune: false,
+            tolerance: Tolerance::default(),
         };
         Self {
             params: vec![()],
@@ -125,6 +123,23 @@ impl<P> Tuner<P> {
         self
     }
 
+    /// How far two candidates' floats may differ, as a fraction of their size. The default is half
+    /// of the type's digits: 3.1e-2 for `half`, 3.5e-4 for `float` and 1.5e-8 for `double`.
+    ///
+    /// A float counts as at least the median size of those near it that differ, since a sum that
+    /// cancels keeps the error of its terms. None of this excuses floats that were not written.
+    pub fn tolerance(mut self, relative: f64) -> Self {
+        self.settings.tolerance.relative = Some(relative);
+        self
+    }
+
+    /// How far two candidates' floats may differ whatever their size: for results that should be
+    /// zero, such as residuals. The default is 0.
+    pub fn absolute_tolerance(mut self, absolute: f64) -> Self {
+        self.settings.tolerance.absolute = absolute;
+        self
+    }
+
     /// Whether to search even if a winner is remembered. The new one takes its place.
     pub fn retune(mut self, on: bool) -> Self {
         self.settings.retune = on;
@@ -138,13 +153,14 @@ impl<P: Clone + Debug> Tuner<P> {
     ///
     /// `launch` cannot borrow your buffers mutably, so they keep their contents. It gets memory to
     /// write from [`Trial::copy`]. A remembered winner is built and launched once, to see that its
-    /// source is the same and that it is still accepted.
+    /// source and its buffers' sizes are the same and that it is still accepted.
     ///
     /// # Errors
     ///
     /// A candidate that the build, the device or the bounds check refuses is skipped, and so is one
     /// that faults. If all are, the error gives the reasons. A failure of the device itself ends the
-    /// search.
+    /// search. So do two candidates that leave different results in their copies, with
+    /// [`ErrorKind::ResultMismatch`](crate::ErrorKind::ResultMismatch).
     pub fn run<G: AsRef<Program>>(
         &self,
         build: impl Fn(&P) -> Result<G>,
@@ -161,135 +177,26 @@ impl<P: Clone + Debug> Tuner<P> {
                 groups.len()
             );
         }
+        let Tolerance { relative, absolute } = self.settings.tolerance;
+        for tolerance in relative.into_iter().chain([absolute]) {
+            if !(0.0..f64::INFINITY).contains(&tolerance) {
+                refuse!(
+                    InvalidInput,
+                    "cannot tune `{name}` with a tolerance of {tolerance}; it must be finite and not negative"
+                );
+            }
+        }
         let record = Record::new::<G>(&self.settings, &self.params);
         if !self.settings.retune
             && let Some(tuned) = self.recall(&record, &build, &launch)?
         {
             return Ok(tuned);
         }
-        let tuned = self.search(&build, &launch)?;
-        record.store(tuned.place, tuned.time, tuned.program.as_ref());
+        let (tuned, summary) = self.search(&build, &launch)?;
+        record.store(tuned.place, tuned.time, tuned.program.as_ref(), &summary);
         Ok(tuned)
     }
-
-    /// The remembered winner, if there is one and it still works.
-    fn recall<G: AsRef<Program>>(
-        &self,
-        record: &Record,
-        build: &impl Fn(&P) -> Result<G>,
-        launch: &impl Fn(&G, &Trial<'_, P>) -> Result<()>,
-    ) -> Result<Option<Tuned<G, P>>> {
-        let Some(winner) = record.load() else {
-            return Ok(None);
-        };
-        let candidate = self.candidate(winner.place);
-        let Ok(program) = refusal(build(&candidate.param))? else {
-            return Ok(None);
-        };
-        if !record.is_current(&winner, program.as_ref())
-            || self
-                .time(&candidate, &|trial| launch(&program, trial))?
-                .is_err()
-        {
-            return Ok(None);
-        }
-        tracing::debug!(name = self.settings.name, %candidate, "tuning remembered");
-        Ok(Some(Tuned {
-            program,
-            candidate,
-            place: winner.place,
-            time: winner.time,
-            measurements: Vec::new(),
-        }))
-    }
-
-    fn search<G>(
-        &self,
-        build: &impl Fn(&P) -> Result<G>,
-        launch: &impl Fn(&G, &Trial<'_, P>) -> Result<()>,
-    ) -> Result<Tuned<G, P>> {
-        let mut measurements = Vec::new();
-        let mut best: Option<(Place, Duration)> = None;
-        let mut best_program = None;
-        for (param, value) in self.params.iter().enumerate() {
-            let built = refusal(build(value))?;
-            for group in 0..self.settings.groups.len() {
-                let place = Place { param, group };
-                let candidate = self.candidate(place);
-                let to_beat = best.map_or(Duration::MAX, |(_, time)| time);
-                let outcome = match &built {
-                    Ok(program) => {
-                        self.fastest(&candidate, to_beat, &|trial| launch(program, trial))?
-                    }
-                    Err(error) => Err(error.clone()),
-                };
-                tracing::debug!(name = self.settings.name, %candidate, ?outcome, "candidate tried");
-                if let Ok(time) = outcome
-                    && time < to_beat
-                {
-                    best = Some((place, time));
-                }
-                measurements.push(Measurement { candidate, outcome });
-            }
-            if best.is_some_and(|(place, _)| place.param == param) {
-                best_program = built.ok();
-            }
-        }
-        match best.zip(best_program) {
-            Some(((place, time), program)) => Ok(Tuned {
-                program,
-                candidate: self.candidate(place),
-                place,
-                time,
-                measurements,
-            }),
-            None => Err(all_refused(&self.settings.name, &measurements)),
-        }
-    }
-
-    fn candidate(&self, place: Place) -> Candidate<P> {
-        Candidate {
-            param: self.params[place.param].clone(),
-            group: self.settings.groups[place.group],
-        }
-    }
-
-    fn fastest(
-        &self,
-        candidate: &Candidate<P>,
-        to_beat: Duration,
-        launch: Launch<'_, P>,
-    ) -> Result<Outcome> {
-        let mut fastest = Duration::MAX;
-        for run in 0..=self.settings.runs {
-            match self.time(candidate, launch)? {
-                // Drivers compile for a group size at its first launch.
-                Ok(_) if run == 0 => {}
-                Ok(time) => fastest = fastest.min(time),
-                refused => return Ok(refused),
-            }
-            // One slow run may be the fault of another process.
-            if run >= 2 && fastest > to_beat.saturating_mul(HOPELESS) {
-                break;
-            }
-        }
-        Ok(Ok(fastest))
-    }
-
-    fn time(&self, candidate: &Candidate<P>, launch: Launch<'_, P>) -> Result<Outcome> {
-        let queue = &self.settings.queue;
-        // A candidate's fault is not the user's to find, and the user's are not the candidate's.
-        let _probation = Probation::begin(queue);
-        let trial = Trial::start(queue, candidate)?;
-        let launched = launch(&trial);
-        let time = trial.finish();
-        let (launched, time) = (refusal(launched)?, time?);
-        let ran = refusal(queue.finish())?;
-        Ok(launched.and(ran).map(|()| time))
-    }
 }
-
-type Launch<'a, P> = &'a dyn Fn(&Trial<'_, P>) -> Result<()>;
 
 /// A candidate's time, or why it was refused.
 type Outcome = Result<Duration>;
@@ -299,50 +206,4 @@ type Outcome = Result<Duration>;
 struct Place {
     param: usize,
     group: usize,
-}
-
-/// Keeps inside an error that another candidate might not meet, and raises any other.
-fn refusal<T>(result: Result<T>) -> Result<Result<T>> {
-    let is_refusal = |error: &Error| match error.kind() {
-        ErrorKind::Driver => [
-            sys::CL_OUT_OF_RESOURCES,
-            sys::CL_INVALID_WORK_GROUP_SIZE,
-            sys::CL_INVALID_WORK_ITEM_SIZE,
-        ]
-        .into_iter()
-        .any(|code| error.is(code)),
-        ErrorKind::CommandFailed | ErrorKind::WrongContext | ErrorKind::Mapped => false,
-        _ => true,
-    };
-    match result {
-        Err(error) if !is_refusal(&error) => Err(error),
-        other => Ok(other),
-    }
-}
-
-/// The error for a search without a winner. It has the kind of the first refusal.
-fn all_refused<P: Debug>(name: &str, measurements: &[Measurement<P>]) -> Error {
-    let mut reasons: Vec<_> = measurements
-        .iter()
-        .filter_map(|measurement| Some((&measurement.candidate, measurement.time().err()?)))
-        .collect();
-    // A build that fails does so for each group size.
-    reasons.dedup_by_key(|(_, error)| error.to_string());
-    let mut message = format!("cannot tune `{name}`: every candidate was refused");
-    for (candidate, error) in reasons.iter().take(MOST_REASONS) {
-        let _ = write!(
-            message,
-            "\n  {candidate}: {}",
-            error.to_string().replace('\n', "\n    ")
-        );
-    }
-    if reasons.len() > MOST_REASONS {
-        let _ = write!(message, "\n  and {} more", reasons.len() - MOST_REASONS);
-    }
-    Error::new(
-        reasons
-            .first()
-            .map_or(ErrorKind::InvalidInput, |(_, error)| error.kind()),
-        message,
-    )
 }

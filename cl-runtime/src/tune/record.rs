@@ -1,7 +1,8 @@
 //! Remembers a search's winner on disk.
 //!
 //! The key holds all that is known before a build: the device, its driver, the name, the program's
-//! type and the candidates. The program's text is known only after one, so it is part of the value.
+//! type, the candidates and the tolerance. The program's text and the summary of its outputs are
+//! known only after one, so they are part of the value.
 
 use std::any::type_name;
 use std::fmt::Debug;
@@ -11,8 +12,8 @@ use super::{Place, Settings};
 use crate::cache::{Folder, join, split};
 use crate::{Device, Program};
 
-/// Changes with the layout of an entry.
-const FORMAT: &str = "1";
+/// Changes with the layout of an entry, and with what a winner has had to pass.
+const FORMAT: &str = "2";
 
 /// Where one search's winner is kept.
 pub(super) struct Record {
@@ -29,6 +30,7 @@ pub(super) struct Winner {
     pub(super) place: Place,
     pub(super) time: Duration,
     program: Vec<u8>,
+    pub(super) summary: Vec<u8>,
 }
 
 impl Record {
@@ -37,6 +39,7 @@ impl Record {
             queue,
             name,
             groups,
+            tolerance,
             ..
         } = settings;
         let device = queue.device();
@@ -50,7 +53,7 @@ impl Record {
             &device.compute_units().to_string(),
             name,
             type_name::<G>(),
-            &format!("{params:?} {groups:?}"),
+            &format!("{params:?} {groups:?} {tolerance:?}"),
         ]);
         Self {
             folder: queue
@@ -68,7 +71,7 @@ impl Record {
 
     pub(super) fn load(&self) -> Option<Winner> {
         let value = self.folder.as_ref()?.load(&self.key)?;
-        let [param, group, nanos, program] = split(&value)?[..] else {
+        let [param, group, nanos, program, summary] = split(&value)?[..] else {
             return None;
         };
         let number = |bytes: &[u8]| Some(u64::from_le_bytes(bytes.try_into().ok()?));
@@ -84,6 +87,7 @@ impl Record {
             },
             time: Duration::from_nanos(number(nanos)?),
             program: program.to_vec(),
+            summary: summary.to_vec(),
         })
     }
 
@@ -93,7 +97,7 @@ impl Record {
     }
 
     /// A failure only costs another search next time.
-    pub(super) fn store(&self, place: Place, time: Duration, program: &Program) {
+    pub(super) fn store(&self, place: Place, time: Duration, program: &Program, summary: &str) {
         let Some(folder) = &self.folder else { return };
         let [param, group, nanos] = [
             place.param as u64,
@@ -101,7 +105,8 @@ impl Record {
             time.as_nanos() as u64,
         ]
         .map(u64::to_le_bytes);
-        let value = || Ok(join([&param[..], &group, &nanos, &self.identify(program)]));
+        let (program, summary) = (self.identify(program), summary.as_bytes());
+        let value = || Ok(join([&param[..], &group, &nanos, &program, summary]));
         if let Err(error) = folder.store(&self.key, value) {
             tracing::warn!(%error, "the winner of tuning is not remembered");
         }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use bytemuck::Pod;
 
+use super::output::Output;
 use crate::buffer::Allocation;
 use crate::launch::Sizes;
 use crate::{Buffer, IntoNdRange, NdRange, Queue, Result, Slice};
@@ -53,6 +54,7 @@ pub struct Trial<'a, P = ()> {
     untimed: Cell<Duration>,
     /// Held so that the copies are freed after the clock stops.
     copies: RefCell<Vec<Arc<Allocation>>>,
+    outputs: RefCell<Vec<Output>>,
 }
 
 impl<'a, P> Trial<'a, P> {
@@ -64,12 +66,14 @@ impl<'a, P> Trial<'a, P> {
             started: Instant::now(),
             untimed: Cell::default(),
             copies: RefCell::default(),
+            outputs: RefCell::default(),
         })
     }
 
-    pub(super) fn finish(self) -> Result<Duration> {
+    pub(super) fn finish(self) -> Result<(Duration, Vec<Output>)> {
         self.queue.drain()?;
-        Ok(self.started.elapsed().saturating_sub(self.untimed.get()))
+        let time = self.started.elapsed().saturating_sub(self.untimed.get());
+        Ok((time, self.outputs.into_inner()))
     }
 
     /// The value that the program was built with.
@@ -88,7 +92,19 @@ impl<'a, P> Trial<'a, P> {
     }
 
     /// A copy of `source` for the kernel to write, made while the clock is stopped.
+    ///
+    /// Every candidate must make the same copies in the same order, and leave the same in them.
     pub fn copy<T: Pod>(&self, source: &Slice<T>) -> Result<Buffer<T>> {
+        self.untimed(|| {
+            let copy = self.scratch(source)?;
+            self.outputs.borrow_mut().push(Output::new(&copy, source));
+            Ok(copy)
+        })
+    }
+
+    /// Like [`copy`](Self::copy), for a buffer that candidates need not agree on: working memory,
+    /// or an output that differs by design, such as a sum for each group.
+    pub fn scratch<T: Pod>(&self, source: &Slice<T>) -> Result<Buffer<T>> {
         self.untimed(|| {
             let mut copy = self.queue.zeros(source.len())?;
             self.queue.copy(&mut copy, source)?;
