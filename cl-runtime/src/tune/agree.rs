@@ -170,13 +170,9 @@ fn describe(difference: &Difference, index: usize, output: &Output, labels: [&st
     }
     let _ = write!(text, "\n{BY_DESIGN}");
     if let Some(allowed) = difference.allowed {
-        let option = match difference.unwritten {
-            Some(_) => "absolute_tolerance",
-            None => "tolerance",
-        };
         let _ = write!(
             text,
-            "\nRounding may explain {allowed:.1e}; `Tuner::{option}` allows more"
+            "\nRounding may explain {allowed:.1e}; see `Tuner::tolerance` and `absolute_tolerance`"
         );
     }
     if output.element.is_opaque {
