@@ -84,20 +84,36 @@ impl Decoded {
 
 /// `text` with a space for each of the [`ODD_SPACES`] outside its literals.
 fn with_plain_spaces(text: String) -> String {
-    if text.is_ascii() || !text.contains(ODD_SPACES) {
+    let mut spaces: Vec<_> = ODD_SPACES
+        .iter()
+        .flat_map(|&c| text.match_indices(c))
+        .collect();
+    if spaces.is_empty() {
         return text;
     }
-    let Ok(lexed) = lex::lex(&text, 0, &mut Symbols::default()) else {
-        return text;
+    spaces.sort_unstable();
+    // Lexing twice is slow, and most are in comments that have no quote.
+    let mut scanned = 0;
+    let may_be_quoted = |&(at, _): &(usize, &str)| {
+        let since = &text[std::mem::replace(&mut scanned, at)..at];
+        let (earlier, line) = since.rsplit_once('\n').unwrap_or(("", since));
+        earlier.ends_with('\\') || line.contains(['"', '\''])
     };
-    let (mut plain, mut copied) = (String::with_capacity(text.len()), 0);
-    for token in &lexed.tokens {
-        if matches!(token.kind, TokenKind::String | TokenKind::Char) {
-            let (start, end) = (token.span.start as usize, token.span.end as usize);
-            plain += &text[copied..start].replace(ODD_SPACES, " ");
-            plain += &text[start..end];
-            copied = end;
-        }
+    if spaces.iter().any(may_be_quoted)
+        && let Ok(lexed) = lex::lex(&text, 0, &mut Symbols::default())
+    {
+        spaces.retain(|&(at, _)| {
+            let next = (lexed.tokens).partition_point(|token| token.span.end as usize <= at);
+            !lexed.tokens.get(next).is_some_and(|token| {
+                matches!(token.kind, TokenKind::String | TokenKind::Char)
+                    && token.span.start as usize <= at
+            })
+        });
     }
-    plain + &text[copied..].replace(ODD_SPACES, " ")
+    let (mut plain, mut copied) = (String::with_capacity(text.len()), 0);
+    for (at, space) in spaces {
+        plain.extend([&text[copied..at], " "]);
+        copied = at + space.len();
+    }
+    plain + &text[copied..]
 }

@@ -161,13 +161,14 @@ impl Preprocessor<'_> {
             return Err(too_much_source(None));
         }
         // A NUL would end the driver's text. Outside a comment it is an error below.
+        let blanked = text.contains('\0').then(|| text.replace('\0', " "));
         let file = self
             .unit
             .sources
-            .add(name, path, &text.replace('\0', " "), origin);
+            .add(name, path, blanked.as_ref().unwrap_or(text), origin);
         let lex::Lexed { tokens, comments } = lex::lex(text, base, &mut self.unit.symbols)?;
         decoded.check(&self.unit.sources.files[file], &comments)?;
-        self.state.tells_position |= position::NAMES.iter().any(|name| text.contains(name));
+        self.state.tells_position |= position::is_mentioned(text);
         self.unit.comments.extend(comments);
         let outline = Outline::of(&tokens);
         let once = outline

@@ -8,8 +8,10 @@ use crate::embed::Piece;
 use crate::lex::symbol::kw;
 use crate::lex::token::{Punct, Token, TokenKind};
 
-/// The macros that tell a position.
-pub(super) const NAMES: [&str; 2] = ["__LINE__", "__FILE__"];
+/// Whether `text` has either name. Most texts take one search.
+pub(super) fn is_mentioned(text: &str) -> bool {
+    text.contains("E__") && (text.contains("__LINE__") || text.contains("__FILE__"))
+}
 
 impl Preprocessor<'_> {
     /// Plans the definitions for the next token, if it starts a line that may need them.

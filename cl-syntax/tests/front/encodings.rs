@@ -108,6 +108,12 @@ fn a_literal_keeps_its_bytes_in_both_readings() {
 }
 
 #[test]
+fn a_continued_literal_keeps_its_spaces() {
+    let source = "constant char s[] = \"a\\\n\u{a0}b\u{a0}\";\n";
+    assert!(parse(source).embed().text.starts_with(source));
+}
+
+#[test]
 fn undecodable_bytes_in_code_are_an_error() {
     expect![[r#"
         error: `main.cl` is not valid UTF-8
