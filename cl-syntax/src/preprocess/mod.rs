@@ -11,9 +11,12 @@ mod condition;
 mod define;
 mod directive;
 mod doubt;
+mod encoding;
 mod expand;
 mod include;
+mod load;
 mod outline;
+mod position;
 mod predefined;
 
 use std::collections::HashMap;
@@ -30,7 +33,8 @@ use crate::source::options::{Includes, Input, Options};
 use crate::source::{Span, limits};
 use condition::Group;
 use define::{Macro, Slot};
-use include::{Frame, Header};
+use include::Frame;
+use load::Header;
 pub(crate) use predefined::{MATH, is_query};
 
 /// What the parser needs from the preprocessor, besides the unit's tokens.
@@ -38,7 +42,7 @@ pub(crate) struct Expansion {
     /// The macro's name in its `#define`.
     pub(crate) name: Token,
     pub(crate) tokens: Vec<Token>,
-    /// Whether a `param` or a device macro selects a definition that it used.
+    /// Whether the compiler, the device or a `param` selects a definition that it used.
     pub(crate) varies: bool,
 }
 
@@ -61,6 +65,7 @@ pub(crate) fn preprocess(
         preprocessor.read_input(input)?;
     }
     preprocessor.finish_doubts();
+    preprocessor.find_steering();
     Ok(preprocessor.expand_constants())
 }
 
@@ -101,6 +106,8 @@ struct State {
     inlined: Vec<usize>,
     included: usize,
     source_bytes: usize,
+    /// Whether a file so far mentions `__LINE__` or `__FILE__`.
+    tells_position: bool,
 
     groups: Vec<Group>,
     /// How many tokens of code have been read from files, for telling whether an arm has any.
@@ -129,6 +136,9 @@ impl Preprocessor<'_> {
     /// The next token of code from the open files, after obeying any directives before it.
     fn read(&mut self) -> Result<Token> {
         loop {
+            if self.state.tells_position {
+                self.pin_position();
+            }
             let Some(frame) = self.state.frames.last_mut() else {
                 return Ok(Token::new(TokenKind::End, kw::EMPTY, Span::default()));
             };

@@ -4,12 +4,14 @@
 
 mod build_errors;
 mod checked;
+mod constants;
 mod launchers;
 mod names;
 mod objects;
 mod options;
 mod random_structs;
 mod refusals;
+mod text;
 mod types;
 mod variation;
 
