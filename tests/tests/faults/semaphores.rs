@@ -2,14 +2,14 @@
 
 use std::fs::File;
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd};
-use std::sync::Mutex;
+use std::sync::{Barrier, Mutex};
 
 use cl_fake_driver::{Driver, real};
-use cl_runtime::{Context, ErrorKind, Queue, Semaphore, SemaphoreHandleType};
-use cl_tests::{assert_refused, context, has, is_rerun};
+use cl_runtime::{Context, ErrorKind, Partition, Queue, Semaphore, SemaphoreHandleType, UserEvent};
+use cl_tests::{assert_refused, context, has, is_oclgrind, is_rerun, require};
 use opencl_sys as sys;
 
-use crate::harness::{add_extensions, arguments_of, fail_each_call, faked};
+use crate::harness::{add_extensions, answer, arguments_of, fail_each_call, faked};
 use crate::workflows::IN_DROP;
 
 const SEMAPHORE: usize = 0x5e;
@@ -135,10 +135,7 @@ fn signals_and_waits_take_turns() {
         );
         assert!(!semaphore.is_signaled().unwrap());
         semaphore.signal(&queue).unwrap().wait().unwrap();
-        assert!(
-            semaphore.is_signaled().unwrap()
-                || !is_rerun() && context.platform().name().contains("NVIDIA")
-        );
+        assert!(semaphore.is_signaled().unwrap());
         assert_refused(
             semaphore.signal(&queue),
             ErrorKind::InvalidInput,
@@ -227,5 +224,152 @@ fn signalling_with_each_call_failed() {
             assert!(!semaphore.is_signaled()?);
             Ok(())
         });
+    });
+}
+
+#[test]
+fn a_sync_file_of_minus_one_is_a_signalled_semaphore() {
+    const SYNC: SemaphoreHandleType = SemaphoreHandleType::SyncFd;
+    faked(|driver| {
+        add_semaphores(driver);
+        add_extensions(
+            driver,
+            "cl_khr_semaphore cl_khr_external_semaphore cl_khr_external_semaphore_opaque_fd \
+             cl_khr_external_semaphore_sync_fd",
+        );
+        let context = context();
+        // SAFETY: a driver may export -1. Nothing is signalled or waited for.
+        unsafe {
+            driver.on("clGetSemaphoreHandleForTypeKHR", |call| {
+                call.store(4, &[-1_i32]);
+                Some(0)
+            });
+            let exporter = Semaphore::exportable(&context, context.device(), SYNC).unwrap();
+            let exported = exporter.export_sync_fd().unwrap();
+            assert!(exported.is_none());
+            assert_refused(
+                exporter.export_fd(SYNC),
+                ErrorKind::InvalidInput,
+                &["export_sync_fd"],
+            );
+            let opaque = exporter.export_fd(SemaphoreHandleType::OpaqueFd);
+            assert_refused(opaque, ErrorKind::Driver, &["-1"]);
+            drop(exporter);
+            drop(Semaphore::import_sync_fd(&context, context.device(), exported).unwrap());
+        }
+        assert_eq!(
+            STATE.lock().unwrap().properties,
+            [0x203D, 1, 0x2058, usize::MAX]
+        );
+    });
+}
+
+#[test]
+fn the_key_of_the_device_list_follows_the_version() {
+    faked(|driver| {
+        add_semaphores(driver);
+        for (version, key) in [
+            (9_u32 << 12, 0x2051),
+            (9 << 12 | 1, 0x2053),
+            (1 << 22, 0x2053),
+        ] {
+            let mut entry = [&version.to_ne_bytes()[..], b"cl_khr_semaphore"].concat();
+            entry.resize(size_of::<sys::cl_name_version>(), 0);
+            // SAFETY: the answer is one `cl_name_version`.
+            unsafe {
+                answer(
+                    driver,
+                    "clGetDeviceInfo",
+                    sys::CL_DEVICE_EXTENSIONS_WITH_VERSION,
+                    &entry,
+                )
+            };
+            let parts = cl_tests::device()
+                .partition(Partition::Equally(1))
+                .unwrap_or_default();
+            require!(
+                parts.len() >= 2 && parts[0].version().major() >= 3,
+                "sub-devices of OpenCL 3.0"
+            );
+            let context = Context::from_devices(&parts[..2]).unwrap();
+            drop(Semaphore::on_device(&context, &parts[1]).unwrap());
+            assert_eq!(
+                STATE.lock().unwrap().properties,
+                [0x203D, 1, key, parts[1].as_raw().addr()]
+            );
+        }
+    });
+}
+
+#[test]
+fn a_wait_that_blocks_lets_another_thread_signal() {
+    static MEETING: Barrier = Barrier::new(2);
+    faked(|driver| {
+        add_semaphores(driver);
+        require!(!is_oclgrind(), "a thread-safe driver");
+        let context = context();
+        let (waiter, signaller) = (Queue::new(&context).unwrap(), Queue::new(&context).unwrap());
+        // SAFETY: a wait may block until there is a signal. There is one of each.
+        let semaphore = unsafe {
+            driver.on("clEnqueueWaitSemaphoresKHR", |_| {
+                MEETING.wait();
+                MEETING.wait();
+                None
+            });
+            Semaphore::exportable(&context, context.device(), SemaphoreHandleType::OpaqueFd)
+                .unwrap()
+        };
+        std::thread::scope(|scope| {
+            scope.spawn(|| semaphore.wait(&waiter).unwrap().wait().unwrap());
+            MEETING.wait();
+            semaphore.signal(&signaller).unwrap();
+            assert!(STATE.lock().unwrap().signal.is_some());
+            MEETING.wait();
+        });
+        match context.platform().name() {
+            "NVIDIA CUDA" => {
+                assert_refused(semaphore.is_signaled(), ErrorKind::Unsupported, &["NVIDIA"])
+            }
+            _ => assert!(!semaphore.is_signaled().unwrap()),
+        }
+    });
+}
+
+#[test]
+fn a_user_event_blocks_neither_a_signal_nor_a_wait() {
+    with_semaphores(|context| {
+        if is_rerun() {
+            for function in ["clEnqueueSignalSemaphoresKHR", "clEnqueueWaitSemaphoresKHR"] {
+                // SAFETY: either call may block until the commands before it have run.
+                unsafe {
+                    Driver::connect().on(function, |call| {
+                        real("clFinish", &call.args[..1]);
+                        None
+                    });
+                }
+            }
+        }
+        let (writer, reader) = (Queue::new(context).unwrap(), Queue::new(context).unwrap());
+        let semaphore = Semaphore::new(context).unwrap();
+        let (mut buffer, mut copy) = (writer.zeros::<u32>(64).unwrap(), reader.zeros(64).unwrap());
+        // SAFETY: the semaphore orders this handle's reads against the other's writes.
+        let untracked = unsafe { cl_runtime::Buffer::<u32>::from_raw(buffer.as_raw()) }.unwrap();
+        for round in 1..=4 {
+            let hold = |queue: &Queue| {
+                let gate = UserEvent::new(context).unwrap();
+                queue.wait_for(&[gate.event()]).unwrap();
+                gate
+            };
+            let early = (round % 2 == 0).then(|| hold(&writer));
+            writer.fill(&mut buffer, round).unwrap();
+            semaphore.signal(&writer).unwrap();
+            assert!(early.is_none() || !semaphore.is_signaled().unwrap());
+            let gate = early.unwrap_or_else(|| hold(&reader));
+            let waited = semaphore.wait(&reader).unwrap();
+            reader.copy(&mut copy, &untracked).unwrap();
+            assert!(!waited.is_complete().unwrap());
+            gate.complete().unwrap();
+            assert_eq!(reader.download(&copy).unwrap(), [round; 64]);
+        }
     });
 }
