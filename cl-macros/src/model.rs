@@ -87,6 +87,8 @@ pub struct Parameter {
     /// Whether it points to `constant` memory.
     pub is_constant: bool,
     pub is_restrict: bool,
+    /// Whether it is a `read_write` image.
+    pub is_read_write: bool,
     /// What is passed, or pointed to. Images, samplers and queues have none.
     pub data: Option<Data>,
 }

@@ -15,8 +15,9 @@ pub enum KernelAccess {
     ReadWrite,
     /// Only read it. A launch that passes it for writing is refused.
     ReadOnly,
-    /// Only write it. A launch that passes it for reading is refused. The driver is not told, since
-    /// a kernel may read what it was given for writing.
+    /// Only write it. Every launch refuses it for a parameter that is declared for reading, and
+    /// `launch` also for one that the kernel's body may read. The driver is not told, so a read
+    /// under `launch_unchecked` still gets the contents.
     WriteOnly,
 }
 

@@ -51,12 +51,14 @@ fn kernel(kernel: &Interface) -> TokenStream {
     };
     let constant = positions(|parameter| parameter.is_constant);
     let restrict = positions(|parameter| parameter.is_restrict);
+    let read_write = positions(|parameter| parameter.is_read_write);
     quote! {
         support::KernelTable {
             name: #c_name,
             parameters: &[#(#names),*],
             constant: &[#(#constant),*],
             restrict: &[#(#restrict),*],
+            read_write: &[#(#read_write),*],
             depends_on: &[#(#depends_on),*],
         }
     }

@@ -189,6 +189,11 @@ impl<'a> Instance<'a> {
             .is_some_and(|param| param.ty.qualifiers.is_restrict)
     }
 
+    fn is_read_write(self, position: usize) -> bool {
+        let param = self.source.params.get(position);
+        param.is_some_and(|param| param.ty.qualifiers.access == Some(Access::ReadWrite))
+    }
+
     fn is_constant(self, position: usize) -> bool {
         let Some(TypeKind::Pointer(pointee)) =
             self.source.params.get(position).map(|param| param.ty.kind)
@@ -320,6 +325,7 @@ fn merge_one(
             passing: *passing,
             is_constant: all.iter().any(|instance| instance.is_constant(position)),
             is_restrict: all.iter().any(|instance| instance.is_restrict(position)),
+            is_read_write: all.iter().any(|instance| instance.is_read_write(position)),
             data: samples.map(|samples| selector.unify(&samples)),
         });
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use opencl_sys as sys;
 
+use super::sub_buffer::SubBuffers;
 use crate::access::Permissions;
 use crate::driver::{Handle, Kind, Raw, create};
 use crate::error::refuse;
@@ -25,6 +26,7 @@ pub(crate) struct Allocation {
     pooled: AtomicBool,
     /// The host or shared memory beneath it. It is let go after the handle.
     backing: Option<Arc<Backing>>,
+    sub_buffers: SubBuffers,
 }
 
 impl Allocation {
@@ -38,6 +40,7 @@ impl Allocation {
             usage: Arc::new(Usage::new(context.domain())),
             pooled: AtomicBool::new(false),
             backing: None,
+            sub_buffers: SubBuffers::default(),
         }
     }
 
@@ -110,6 +113,7 @@ impl Allocation {
         self.handle.raw()
     }
 
+    #[inline]
     pub(crate) fn bytes(&self) -> usize {
         self.bytes
     }
@@ -138,6 +142,17 @@ impl Allocation {
             && !self.usage.is_mapped()
     }
 
+    #[inline]
+    pub(crate) fn sub_buffers(&self) -> &SubBuffers {
+        &self.sub_buffers
+    }
+
+    /// Its address, if it is shared virtual memory.
+    #[inline]
+    pub(crate) fn shared_address(&self) -> Option<usize> {
+        self.backing.as_ref()?.shared_address()
+    }
+
     pub(crate) fn handle(&self) -> &Handle {
         &self.handle
     }
@@ -150,6 +165,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        self.sub_buffers.close(self.handle.context(), &self.usage);
         if let Some(backing) = &self.backing {
             backing.outlive_commands(&self.usage);
         }

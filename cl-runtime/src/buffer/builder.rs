@@ -1,6 +1,7 @@
 //! Makes buffers with access flags, and in host memory.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use opencl_sys as sys;
@@ -94,27 +95,32 @@ impl<T: Pod> BufferBuilder<T> {
         let (bytes, len) = (loan.bytes(), loan.bytes().len() / element_size::<T>());
         if bytes.addr().is_multiple_of(self.context.view_alignment()) {
             // SAFETY: the loan owns the elements, and nothing else can reach them.
-            return unsafe { self.over(bytes.cast(), len, loan) };
+            return unsafe { self.over(bytes.cast(), len, Backing::new(&self.context, loan)) };
         }
         // SAFETY: the loan is still held.
         let moved = Loan::exclusive(AlignedBox::from_slice(unsafe { &*bytes })?);
         drop(loan);
         // SAFETY: as above.
-        unsafe { self.over(moved.bytes().cast(), len, moved) }
+        unsafe {
+            self.over(
+                moved.bytes().cast(),
+                len,
+                Backing::new(&self.context, moved),
+            )
+        }
     }
 
     /// A buffer whose storage is at `host`.
     ///
     /// # Safety
     ///
-    /// `host` must hold `len` elements, which are the buffer's alone until `owner` is dropped.
+    /// `host` must hold `len` elements, which are the buffer's alone until `backing` is dropped.
     pub(crate) unsafe fn over(
         &self,
         host: Raw,
         len: usize,
-        owner: impl Send + 'static,
+        backing: Arc<Backing>,
     ) -> Result<Buffer<T>> {
-        let backing = Backing::new(&self.context, owner);
         Buffer::create(&self.context, len, |bytes| {
             let multiple = self.context.view_alignment();
             if !host.addr().is_multiple_of(multiple) {

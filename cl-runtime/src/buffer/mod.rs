@@ -4,6 +4,7 @@ mod allocation;
 mod builder;
 mod region;
 mod slice;
+mod sub_buffer;
 mod view;
 
 use std::ffi::c_void;
@@ -80,12 +81,10 @@ impl<T: Pod> Buffer<T> {
             let len = element_count::<T>(ask(sys::CL_MEM_SIZE).value()?)?;
             let permissions = Permissions::from_flags(ask(sys::CL_MEM_FLAGS).value()?);
             Self::create(&context, len, |bytes| {
-                Ok(Allocation::new(
-                    &context,
-                    Handle::retain(context.raw(), Kind::Memory, raw)?,
-                    bytes,
-                )
-                .with_permissions(&context, permissions))
+                let handle = Handle::retain(context.raw(), Kind::Memory, raw)?;
+                let allocation = Allocation::new(&context, handle, bytes);
+                allocation.sub_buffers().note_parent(allocation.handle())?;
+                Ok(allocation.with_permissions(&context, permissions))
             })
         }
     }

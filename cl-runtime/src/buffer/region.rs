@@ -1,20 +1,20 @@
 //! The byte ranges of allocations that slices stand for.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
-
-use opencl_sys as sys;
+use std::sync::Arc;
 
 use super::Allocation;
+use super::sub_buffer::Lease;
 use crate::Result;
-use crate::driver::{Handle, Kind, Raw, create};
+use crate::driver::Raw;
 use crate::memory::Span;
 use crate::queue::order::{Access, Touch};
+use crate::sync::Lazy;
 
 /// A range of an allocation. Invariant: it is not empty and lies within the allocation.
 pub(crate) struct Region {
-    /// Made when the region is first bound to a kernel, and released before the root.
-    sub_buffer: OnceLock<Handle>,
+    /// Taken when a kernel first needs one for this region.
+    sub_buffer: Lazy<Lease>,
     root: Arc<Allocation>,
     offset: usize,
     bytes: usize,
@@ -25,7 +25,7 @@ pub(crate) struct Region {
 impl Region {
     pub(crate) fn whole(root: Arc<Allocation>) -> Self {
         Self {
-            sub_buffer: OnceLock::new(),
+            sub_buffer: Lazy::default(),
             bytes: root.bytes(),
             root,
             offset: 0,
@@ -36,7 +36,7 @@ impl Region {
     /// The part at `range`, in bytes, unless that is empty or reaches outside.
     pub(crate) fn part(&self, range: Range<usize>) -> Option<Self> {
         (range.start < range.end && range.end <= self.bytes).then(|| Self {
-            sub_buffer: OnceLock::new(),
+            sub_buffer: Lazy::default(),
             root: Arc::clone(&self.root),
             offset: self.offset + range.start,
             bytes: range.len(),
@@ -90,7 +90,8 @@ impl Region {
 
     #[inline]
     pub(crate) fn touch(&self, access: Access) -> Touch<'_> {
-        Touch::new(self.root.usage(), access, self.shared, self.extent())
+        let shared = self.shared || self.root.sub_buffers().is_keeping();
+        Touch::new(self.root.usage(), access, shared, self.extent())
     }
 
     /// [`touch`](Self::touch) for a command that reads or writes it for the host.
@@ -100,36 +101,15 @@ impl Region {
         Ok(self.touch(access))
     }
 
-    /// A buffer that starts where the region does. The offset must be a multiple of the device's
-    /// `view_alignment`.
+    /// Whether it is all of its allocation.
     #[inline]
-    pub(crate) fn kernel_handle(&self) -> Result<Raw> {
-        // A kernel must not get the root beside a sub-buffer of it.
-        if self.offset == 0 && (!self.shared || self.bytes == self.root.bytes()) {
-            Ok(self.root.raw())
-        } else {
-            self.sub_buffer()
-        }
+    pub(crate) fn is_whole(&self) -> bool {
+        self.bytes == self.root.bytes()
     }
 
-    fn sub_buffer(&self) -> Result<Raw> {
-        if let Some(handle) = self.sub_buffer.get() {
-            return Ok(handle.raw());
-        }
-        let range = sys::cl_buffer_region {
-            origin: self.offset,
-            size: self.bytes,
-        };
-        // SAFETY: the root is a live buffer that holds `range`, and the new sub-buffer is ours.
-        let handle = unsafe {
-            let raw = create!(clCreateSubBuffer(
-                self.root.raw(),
-                0,
-                sys::CL_BUFFER_CREATE_TYPE_REGION,
-                (&raw const range).cast()
-            ))?;
-            Handle::own(self.root.handle().context(), Kind::Memory, raw)
-        };
-        Ok(self.sub_buffer.get_or_init(|| handle).raw())
+    /// A buffer of just its bytes. The offset must be a multiple of the device's `view_alignment`.
+    pub(crate) fn sub_buffer(&self) -> Result<Raw> {
+        let make = || Lease::new(&self.root, self.offset..self.offset + self.bytes);
+        self.sub_buffer.get_or_make(make).map(Lease::raw)
     }
 }

@@ -11,6 +11,7 @@ mod macros;
 mod source;
 mod variants;
 mod verdict;
+mod write_only;
 
 use std::sync::{Arc, OnceLock};
 
@@ -21,7 +22,7 @@ use crate::launch::{Arg, Entry, HiddenArgs, KernelLimits, Launch, Value};
 use crate::queue::order::Access;
 use crate::queue::submit::Completion;
 use crate::sync::Lazy;
-use crate::{Device, Error, ErrorKind, Event, NdRange, Queue, Result};
+use crate::{Device, Error, ErrorKind, Event, KernelAccess, NdRange, Queue, Result};
 pub(crate) use source::{Lines, Source};
 use variants::{Arrangement, Variant, Variants};
 
@@ -44,6 +45,8 @@ struct OnDevice {
     private_memory: PrivateMemory,
     /// For each parameter, why it cannot take memory that is shared, if it cannot.
     writes: Box<[OnceLock<Option<Reason>>]>,
+    /// For each parameter, why it cannot take memory that is write-only, if it cannot.
+    reads: Box<[OnceLock<Option<Reason>>]>,
     variants: Variants,
 }
 
@@ -88,6 +91,7 @@ impl CheckedKernel {
                 Ok(checked) => Ok(OnDevice {
                     private_memory: checked.private_memory(),
                     writes: (self.entry.parameters.iter()).map(|_| OnceLock::new()).collect(),
+                    reads: (self.entry.parameters.iter()).map(|_| OnceLock::new()).collect(),
                     checked: Arc::new(checked),
                     prover: OnceLock::new(),
                     variants: Variants::default(),
@@ -238,6 +242,11 @@ impl CheckedKernel {
                 let is_guarded = kernel.checked.is_const(position);
                 (!is_guarded).then(|| kernel.checked.writes(position))?
             };
+            if let Value::Memory(region, Access::Write) = arg.0
+                && region.root().usage().permissions().kernel == KernelAccess::WriteOnly
+            {
+                self.check_unread(kernel, position)?;
+            }
             if let Value::Memory(_, Access::Read) = arg.0
                 && let Some(reason) = writes.get_or_init(find)
             {

@@ -305,8 +305,7 @@ pub(super) unsafe fn run_once(
 ) -> Result<()> {
     let parameter = Parameter {
         name: "out".into(),
-        constant: false,
-        restrict: false,
+        ..Parameter::default()
     };
     let entry = Entry::new(program, name.into(), vec![parameter])?;
     let range = NdRange::new(1).local(1);

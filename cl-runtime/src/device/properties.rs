@@ -77,6 +77,8 @@ properties! {
         max_allocation: u64,
         /// The largest `constant` argument in bytes.
         max_constant_buffer: u64,
+        /// The most `constant` parameters that a kernel is sure to be allowed.
+        max_constant_args: u32,
         /// The most bytes that a kernel's arguments may take together.
         max_parameter_bytes: usize,
         /// A view that is bound to a kernel must start at a multiple of this many bytes.
@@ -176,6 +178,7 @@ impl Properties {
             local_memory: read!(CL_DEVICE_LOCAL_MEM_SIZE.value),
             max_allocation: read!(CL_DEVICE_MAX_MEM_ALLOC_SIZE.value),
             max_constant_buffer: read!(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE.value),
+            max_constant_args: read!(CL_DEVICE_MAX_CONSTANT_ARGS.value),
             max_parameter_bytes: read!(CL_DEVICE_MAX_PARAMETER_SIZE.value),
             view_alignment: (alignment_bits as usize / 8).max(1),
             max_group_size: read!(CL_DEVICE_MAX_WORK_GROUP_SIZE.value),

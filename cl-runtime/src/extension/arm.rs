@@ -1,6 +1,8 @@
 //! Memory that a device uses where it lies, without a copy: `cl_arm_import_memory`.
 //!
-//! Drivers may refuse transfers and maps of imported memory. Kernels can always use it.
+//! Drivers may refuse transfers and maps of imported memory. Kernels can always use it, and
+//! `launch` gives any view of it to a `global` parameter. Other views need sub-buffers, which older
+//! drivers refuse, and of which a launch that writes the memory can have only one.
 
 use std::ffi::c_void;
 use std::fmt;
@@ -168,7 +170,9 @@ unsafe fn import(
         )?;
         Handle::own(context.raw(), Kind::Memory, raw)
     };
-    Ok(Allocation::new(context, handle, bytes).with_permissions(context, permissions))
+    let allocation = Allocation::new(context, handle, bytes);
+    allocation.sub_buffers().note_import();
+    Ok(allocation.with_permissions(context, permissions))
 }
 
 impl<T> Deref for HostMemory<T> {

@@ -187,6 +187,8 @@ fn create_entry(program: &Program, table: &KernelTable, text: &str) -> Result<Op
         name: name.into(),
         constant: table.constant.contains(&position),
         restrict: table.restrict.contains(&position),
+        read_write: table.read_write.contains(&position),
+        ..Parameter::default()
     };
     let create = |name: Cow<'static, str>| {
         let parameters = table.parameters.iter().enumerate().map(parameter).collect();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cl_syntax::{AddressSpace, Input, Memory, Options, Std, TypeKind};
+use cl_syntax::{Access, AddressSpace, Input, Memory, Options, Std, TypeKind};
 
 use crate::checked::{CheckedKernel, Lines, Source};
 use crate::error::refuse;
@@ -47,6 +47,8 @@ impl Standalone {
             name: unit[param.name].to_owned().into(),
             constant: matches!(param.ty.kind, TypeKind::Pointer(to) if unit.types[to].qualifiers.space == Some(AddressSpace::Constant)),
             restrict: param.ty.qualifiers.is_restrict,
+            read_write: param.ty.qualifiers.access == Some(Access::ReadWrite),
+            ..Parameter::default()
         };
         let mut kernels = Vec::new();
         for kernel in &unit.kernels {

@@ -39,6 +39,8 @@ pub struct KernelTable {
     pub constant: &'static [usize],
     /// The positions of the `restrict` pointers.
     pub restrict: &'static [usize],
+    /// The positions of the `read_write` images.
+    pub read_write: &'static [usize],
     /// The macros that decide whether a build has it.
     pub depends_on: &'static [&'static str],
 }

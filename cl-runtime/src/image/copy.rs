@@ -1,13 +1,13 @@
 //! Copies and fills images on the device. None of it blocks.
-//!
-//! An `image1d_buffer_t` is reached through its buffer: PoCL 3.1 crashes filling one, and cannot copy one.
+
+use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use super::pixels::Area;
 use super::storage::same_bytes;
 use super::{Color, Image, Image1d, Image1dArray, ImageKind, Pixels};
-use crate::buffer::Region;
+use crate::buffer::{Allocation, Region};
 use crate::error::refuse;
 use crate::memory::coordinates;
 use crate::profile::Activity;
@@ -29,7 +29,7 @@ impl Queue {
             return Ok(());
         }
         let area = target.area();
-        if let Some(region) = area.linear() {
+        if let Some(region) = self.detour(area) {
             let mut pixel = Image1d::zeros(self.context(), target.format(), 1)?;
             self.fill_image(&mut pixel, color)?;
             self.copy_area_to_region(&region, pixel.area())?;
@@ -110,10 +110,10 @@ impl Queue {
         if target.size.contains(&0) {
             return Ok(());
         }
-        if let Some(target) = target.linear() {
+        if let Some(target) = self.detour(target) {
             return self.copy_area_to_region(&target, source);
         }
-        if let Some(source) = source.linear() {
+        if let Some(source) = self.detour(source) {
             return self.copy_region_to_area(target, &source);
         }
         self.submit(
@@ -154,7 +154,7 @@ impl Queue {
 
     /// `region` must have room for `area`, and not overlap it.
     fn copy_area_to_region(&self, region: &Region, area: &Area) -> Result<()> {
-        if let Some(source) = area.linear() {
+        if let Some(source) = self.detour(area) {
             return self.copy_region(region, &source);
         }
         if self.copies_first_layer_only(area) {
@@ -162,6 +162,13 @@ impl Queue {
                 self.copy_area(spare, layer)?;
                 self.copy_area_to_region(row, spare)
             });
+        }
+        // Mesa's rusticl multiplies the buffer's offset by the size of a pixel.
+        if region.offset() != 0 && self.device().platform().name() == "rusticl" {
+            let spare = Allocation::uninitialized(self.context(), area.bytes())?;
+            let spare = Region::whole(Arc::new(spare));
+            self.copy_area_to_region(&spare, area)?;
+            return self.copy_region(region, &spare);
         }
         self.submit(
             Activity::transfer("copy image", region.bytes()),
@@ -199,6 +206,13 @@ impl Queue {
         })
     }
 
+    /// The buffer through which to reach an `image1d_buffer_t` on PoCL before 7, which crashes filling
+    /// one and cannot copy one.
+    fn detour(&self, area: &Area) -> Option<Region> {
+        let release = self.device().platform().pocl_release()?;
+        (release < 7).then(|| area.linear())?
+    }
+
     /// NVIDIA's driver copies between a buffer and a 1D array only at the array's very start.
     fn copies_first_layer_only(&self, area: &Area) -> bool {
         area.storage.description.kind == ImageKind::Image1dArray
@@ -231,7 +245,7 @@ impl Queue {
 
     /// `region` must fill `area`, and not overlap it.
     fn copy_region_to_area(&self, area: &Area, region: &Region) -> Result<()> {
-        if let Some(target) = area.linear() {
+        if let Some(target) = self.detour(area) {
             return self.copy_region(&target, region);
         }
         if self.copies_first_layer_only(area) {

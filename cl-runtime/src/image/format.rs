@@ -7,7 +7,7 @@ use opencl_sys as sys;
 use super::ImageKind;
 use crate::driver::call;
 use crate::error::refuse;
-use crate::{Context, KernelAccess, Result};
+use crate::{Context, KernelAccess, Result, Version};
 
 // From `cl_khr_gl_depth_images`.
 const CL_DEPTH_STENCIL: u32 = 0x10BE;
@@ -215,6 +215,32 @@ const MOST_FORMATS: u32 = 1 << 16;
 impl Context {
     /// The formats that images of `kind` can have here; none if its devices lack images.
     pub fn image_formats(&self, kind: ImageKind, access: KernelAccess) -> Result<Vec<ImageFormat>> {
+        self.formats_for(kind, access.flags())
+    }
+
+    /// The formats that a `read_write` parameter takes, which may be far fewer than those of
+    /// [`KernelAccess::ReadWrite`]. There are none before OpenCL 2.0.
+    pub fn read_write_image_formats(&self, kind: ImageKind) -> Result<Vec<ImageFormat>> {
+        if self.platform().version() < Version::new(2, 0) {
+            return Ok(Vec::new());
+        }
+        self.formats_for(kind, sys::CL_MEM_KERNEL_READ_AND_WRITE)
+    }
+
+    /// Refuses a format that a `read_write` parameter does not take.
+    pub(crate) fn check_read_write(&self, kind: ImageKind, format: ImageFormat) -> Result<()> {
+        let supported = self.read_write_image_formats(kind)?;
+        if !supported.contains(&format) {
+            refuse!(
+                Unsupported,
+                "a `read_write {kind}` cannot have the format {format} here; the supported formats are: {}",
+                list(&supported)
+            );
+        }
+        Ok(())
+    }
+
+    fn formats_for(&self, kind: ImageKind, flags: u64) -> Result<Vec<ImageFormat>> {
         if !self.devices().iter().any(|device| device.has_images()) {
             return Ok(Vec::new());
         }
@@ -230,7 +256,7 @@ impl Context {
             unsafe {
                 call!(clGetSupportedImageFormats(
                     self.as_raw(),
-                    access.flags(),
+                    flags,
                     kind.code(),
                     room.len() as u32,
                     list,

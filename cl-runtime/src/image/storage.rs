@@ -209,6 +209,7 @@ impl Storage {
             slice_pitch: if depth > 1 { row_pitch * height } else { 0 },
         };
         let shape = Shape::Image {
+            kind: description.kind,
             size: description.size,
             channel_order: description.format.order().code(),
             channel_type: description.format.channel_type().code(),

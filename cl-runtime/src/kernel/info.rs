@@ -78,10 +78,16 @@ impl ArgInfo {
     }
 
     pub(super) fn parameter(&self) -> Parameter {
+        let is_image = !self.is_pipe() && !self.type_name.ends_with('*');
         Parameter {
             name: self.name.clone().into(),
             constant: self.address_space == AddressSpace::Constant,
             restrict: self.is_restrict(),
+            read_write: is_image && self.access == Some(AccessQualifier::ReadWrite),
+            is_input: self.is_const()
+                || self.address_space == AddressSpace::Constant
+                || is_image && self.access == Some(AccessQualifier::ReadOnly),
+            is_unknown: false,
         }
     }
 

@@ -45,7 +45,7 @@ use crate::{Context, Device, Event, IntoNdRange, KernelLimits, NdRange, Program,
 #[derive(Clone)]
 pub struct Kernel {
     shared: Arc<Shared>,
-    /// One for each parameter.
+    /// One for each parameter, then the indirect ones.
     args: Vec<Bound>,
 }
 
@@ -129,12 +129,13 @@ impl Kernel {
             Some(info) => ArgInfo::parameter(&info[index]),
             None => Parameter {
                 name: index.to_string().into(),
-                constant: false,
-                restrict: false,
+                is_unknown: true,
+                ..Parameter::default()
             },
         };
         let parameters = (0..count as usize).map(parameter).collect();
-        let entry = Entry::from_handle(program, handle, name.into(), parameters)?;
+        let mut entry = Entry::from_handle(program, handle, name.into(), parameters)?;
+        entry.takes_indirect = true;
         Ok(Self {
             shared: Arc::new(Shared { entry, info }),
             args: vec![Bound::Unset; count as usize],
@@ -167,6 +168,39 @@ impl Kernel {
         }
         self.args[index] = offer.keep()?;
         Ok(self)
+    }
+
+    /// Lets the kernel follow pointers into `memory`, an [`Svm`](crate::Svm) or a view of one that is
+    /// not among its arguments, until [`clear_indirect`](Self::clear_indirect).
+    ///
+    /// It counts as an argument: pass it by `&mut` if the kernel writes it. The kernel keeps it alive.
+    pub fn add_indirect(&mut self, memory: impl KernelArg) -> Result<&mut Self> {
+        let memory = memory.offer().keep()?;
+        match &memory {
+            Bound::Null => {}
+            Bound::Memory(region, _) if region.root().shared_address().is_some() => {
+                if !region.root().usage().belongs_to(self.context().domain()) {
+                    refuse!(
+                        WrongContext,
+                        "the memory belongs to another context than kernel `{}`",
+                        self.name()
+                    );
+                }
+                self.args.push(memory);
+            }
+            _ => refuse!(
+                InvalidArgument,
+                "kernel `{}` can follow pointers only into shared virtual memory; use an `Svm`",
+                self.name()
+            ),
+        }
+        Ok(self)
+    }
+
+    /// Forgets all that [`add_indirect`](Self::add_indirect) was given.
+    pub fn clear_indirect(&mut self) -> &mut Self {
+        self.args.truncate(self.arg_count());
+        self
     }
 
     /// Enqueues the kernel over `range`. It does not block.
@@ -230,7 +264,7 @@ impl Kernel {
 
     /// The number of its parameters.
     pub fn arg_count(&self) -> usize {
-        self.args.len()
+        self.shared.entry.parameters.len()
     }
 
     /// Its parameters, if the driver describes them. All do for a program that was built from source.
@@ -269,7 +303,8 @@ impl Kernel {
         ask(self.handle(), sys::CL_KERNEL_REFERENCE_COUNT).value()
     }
 
-    /// The `cl_kernel`, valid while `self` lives. Each launch sets all its arguments anew.
+    /// The `cl_kernel`, valid while `self` lives. Each launch sets all its arguments anew, and one
+    /// with shared virtual memory its list of that too.
     pub fn as_raw(&self) -> *mut c_void {
         self.handle().raw()
     }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::Slice;
 use crate::buffer::{Region, element_size};
 use crate::driver::Handle;
 use crate::memory::Span;
 use crate::queue::order::{Access, Touch, Usage};
+use crate::{ImageKind, Slice};
 
 /// The argument for a `local T*` parameter: room for some elements in each group's local memory.
 pub struct Local<T> {
@@ -82,6 +82,7 @@ pub(crate) struct Object {
 pub(crate) enum Shape {
     /// `size` is in the order of a kernel's coordinates, so layers come last, and is padded with ones.
     Image {
+        kind: ImageKind,
         size: [usize; 3],
         channel_order: u32,
         channel_type: u32,

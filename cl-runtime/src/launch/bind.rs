@@ -13,13 +13,21 @@ use crate::buffer::Region;
 use crate::driver::{Raw, call};
 use crate::fault::Slot;
 
-/// What the driver holds for each parameter of a kernel. Empty if that cannot be known.
+/// What the driver holds for a kernel.
 #[derive(Default)]
-pub(super) struct Bound(Box<[Option<Identity>]>);
+pub(super) struct Bound {
+    /// Empty if that cannot be known.
+    held: Box<[Option<Identity>]>,
+    /// The addresses of the shared virtual memory that it was last told of.
+    shared: Vec<usize>,
+}
 
 impl Bound {
     pub(super) fn new(parameters: usize) -> Self {
-        Self(vec![None; parameters].into())
+        Self {
+            held: vec![None; parameters].into(),
+            shared: Vec::new(),
+        }
     }
 }
 
@@ -39,15 +47,24 @@ impl Launch<'_> {
         self.hidden.is_some() && !self.entry.parameters[index].constant
     }
 
+    /// Whether the driver is given the allocation of `region`, the argument at `index`, and not a
+    /// sub-buffer.
+    #[inline]
+    fn binds_root(&self, index: usize, region: &Region) -> bool {
+        // Where `&mut` was split, a kernel must not get the root beside a sub-buffer of it.
+        self.takes_allocation(index)
+            || region.is_whole()
+            || region.offset() == 0
+                && !region.is_shared()
+                && (!self.may_be_constant(index) || self.constant_roots_fit())
+    }
+
     #[inline]
     fn identity(&self, index: usize, value: Value<'_>) -> Option<Identity> {
         match value {
             // Eight bytes could be the handle of an on-device queue.
             Value::Bytes(bytes) => Some(Identity::Word(u32::from_ne_bytes(bytes.try_into().ok()?))),
-            Value::Memory(region, _)
-                if (region.offset() == 0 && !region.is_shared())
-                    || self.takes_allocation(index) =>
-            {
+            Value::Memory(region, _) if self.binds_root(index, region) => {
                 Some(Identity::Allocation(region.root().serial()))
             }
             _ => None,
@@ -59,7 +76,13 @@ impl Launch<'_> {
     /// `bound` must be the entry's, and each argument must have its parameter's type.
     #[inline]
     pub(super) unsafe fn bind(&self, bound: &mut Bound) -> Result<()> {
-        for (index, arg) in self.args.iter().enumerate() {
+        let parameters = self.entry.parameters.len();
+        let mut has_shared = self.args.len() > parameters;
+        for (index, arg) in self.args.iter().take(parameters).enumerate() {
+            // A printed kernel follows no pointer that the host has stored.
+            if let (None, Value::Memory(region, _)) = (self.hidden, arg.0) {
+                has_shared |= region.root().shared_address().is_some();
+            }
             // SAFETY: the caller's promise is the same.
             unsafe { self.update(bound, index, self.identity(index, arg.0), arg.0) }.map_err(
                 |error| {
@@ -69,6 +92,10 @@ impl Launch<'_> {
             )?;
         }
         let Some(hidden) = self.hidden else {
+            if has_shared || !bound.shared.is_empty() {
+                // SAFETY: holding `bound` is holding the entry's lock.
+                unsafe { self.list_shared_memory(&mut bound.shared) }?;
+            }
             return Ok(());
         };
         for (index, &parameter) in (self.args.len()..).zip(hidden.parameters) {
@@ -136,7 +163,7 @@ impl Launch<'_> {
         value: Value<'_>,
     ) -> Result<()> {
         let untracked = &mut None;
-        let held = bound.0.get_mut(index).unwrap_or(untracked);
+        let held = bound.held.get_mut(index).unwrap_or(untracked);
         if identity.is_none() || *held != identity {
             *held = None;
             // SAFETY: holding `bound` is holding the entry's lock. The caller vouches for the type.
@@ -148,8 +175,9 @@ impl Launch<'_> {
 
     /// The longest argument that starts where `region` does. All of those get its handle: OpenCL
     /// leaves overlapping sub-buffers undefined, and NVIDIA's driver loses writes to them.
-    fn longest_alias<'r>(&'r self, region: &'r Region) -> &'r Region {
-        if !region.is_shared() {
+    fn longest_alias<'r>(&'r self, index: usize, region: &'r Region) -> &'r Region {
+        // No alias of a `constant` argument is written, and a longer one might not fit.
+        if !region.is_shared() || self.entry.parameters[index].constant {
             return region;
         }
         let aliases = self.args.iter().filter_map(|arg| match arg.0 {
@@ -163,13 +191,24 @@ impl Launch<'_> {
         aliases.max_by_key(|alias| alias.bytes()).unwrap_or(region)
     }
 
+    /// The region whose sub-buffer stands for `region`, the argument at `index`, unless the root does.
+    #[inline]
+    pub(super) fn bound_part<'r>(&'r self, index: usize, region: &'r Region) -> Option<&'r Region> {
+        if self.binds_root(index, region) {
+            return None;
+        }
+        Some(self.longest_alias(index, region)).filter(|alias| !alias.is_whole())
+    }
+
     /// # Safety
     ///
     /// The entry's lock must be held, and `value` must have the type of the parameter at `index`.
     unsafe fn set(&self, index: usize, value: Value<'_>) -> Result<()> {
         let handle: Raw = match value {
-            Value::Memory(region, _) if self.takes_allocation(index) => region.root().raw(),
-            Value::Memory(region, _) => self.longest_alias(region).kernel_handle()?,
+            Value::Memory(region, _) => match self.bound_part(index, region) {
+                Some(part) => part.sub_buffer()?,
+                None => region.root().raw(),
+            },
             Value::Object(object, _) => object.handle.raw(),
             _ => ptr::null_mut(),
         };

@@ -10,7 +10,7 @@ use super::split::Grouping;
 use crate::driver::info::query;
 use crate::driver::{Handle, Kind, c_string, create};
 use crate::error::refuse;
-use crate::{Context, Device, Program, Result};
+use crate::{Context, Device, ImageFormat, ImageKind, Program, Result};
 
 /// What a kernel allows and uses on one device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,12 +29,18 @@ pub struct KernelLimits {
 }
 
 /// What a launch checks about one parameter.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Parameter {
     pub(crate) name: Cow<'static, str>,
     /// Whether it points to `constant` memory, whose size the device limits.
     pub(crate) constant: bool,
     pub(crate) restrict: bool,
+    /// Whether it is a `read_write` image.
+    pub(crate) read_write: bool,
+    /// Whether it is declared for reading, even if its argument comes by `&mut`.
+    pub(crate) is_input: bool,
+    /// Whether the driver has not described it.
+    pub(crate) is_unknown: bool,
 }
 
 pub(crate) struct Entry {
@@ -45,6 +51,10 @@ pub(crate) struct Entry {
     pub(crate) parameters: Vec<Parameter>,
     /// Whether it cannot tell how it is grouped: of its place, it asks only for `get_global_id`.
     pub(crate) may_split: bool,
+    /// Whether a launch may have further arguments: shared memory that the kernel reaches by pointers.
+    pub(crate) takes_indirect: bool,
+    /// The images that its `read_write` parameters have been found to take.
+    pub(super) read_write_formats: Mutex<Vec<(ImageKind, ImageFormat)>>,
     pub(super) grouping: Grouping,
     /// For each device of the context; `None` where the program is not built.
     limits: Vec<Option<KernelLimits>>,
@@ -97,6 +107,8 @@ impl Entry {
             name,
             parameters,
             may_split: false,
+            takes_indirect: false,
+            read_write_formats: Mutex::default(),
             grouping: Grouping::default(),
             limits,
             program: program.clone(),

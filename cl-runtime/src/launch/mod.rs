@@ -5,10 +5,12 @@
 
 mod arg;
 mod bind;
+mod constant;
 mod entry;
 mod geometry;
 mod hidden;
 mod range;
+mod shared;
 mod split;
 mod validate;
 
@@ -143,6 +145,7 @@ impl Launch<'_> {
             // SAFETY: as above, and nothing has run.
             submitted = unsafe { self.submit(completion, &mut started) };
         }
+        let submitted = submitted.map_err(|error| self.blame_constants(error));
         submitted.map_err(|error| error.about(format_args!("kernel `{}`", self.entry.name)))
     }
 

@@ -1,21 +1,24 @@
 //! Checks a launch's arguments against its device.
 
-use super::{Launch, Parameter, Value};
-use crate::Result;
+use std::ptr;
+use std::sync::Arc;
+
+use super::{Launch, Parameter, Shape, Value};
 use crate::buffer::Region;
 use crate::error::refuse;
 use crate::queue::order::{Access, Usage};
+use crate::sync::lock;
+use crate::{ImageFormat, KernelAccess, Result};
 
 impl Launch<'_> {
     #[inline]
     pub(super) fn validate(&self) -> Result<()> {
         let kernel = &self.entry.name;
-        if self.args.len() != self.entry.parameters.len() {
+        let (given, wanted) = (self.args.len(), self.entry.parameters.len());
+        if given != wanted && !(given > wanted && self.entry.takes_indirect) {
             refuse!(
                 InvalidArgument,
-                "kernel `{kernel}` takes {} arguments, not {}",
-                self.entry.parameters.len(),
-                self.args.len()
+                "kernel `{kernel}` takes {wanted} arguments, not {given}"
             );
         }
         let mut local_arguments: u128 = 0;
@@ -39,7 +42,10 @@ impl Launch<'_> {
                     local_arguments = start + count.max(1) as u128 * element_size as u128;
                 }
                 Value::Object(object, access) => {
-                    self.check_usage(&object.usage, access, parameter)?
+                    self.check_usage(&object.usage, access, parameter)?;
+                    if parameter.read_write {
+                        self.check_read_write(object.shape, parameter)?;
+                    }
                 }
                 Value::Memory(region, access) => {
                     self.check_usage(region.root().usage(), access, parameter)?;
@@ -72,6 +78,11 @@ impl Launch<'_> {
             );
         }
         let allowed = usage.permissions().kernel;
+        let access = match allowed {
+            KernelAccess::ReadWrite => return Ok(()),
+            KernelAccess::WriteOnly if parameter.is_input || parameter.read_write => Access::Read,
+            _ => access,
+        };
         if !allowed.allows(access) {
             refuse!(
                 InvalidArgument,
@@ -88,6 +99,55 @@ impl Launch<'_> {
         Ok(())
     }
 
+    /// Refuses an image whose format a kernel cannot both read and write.
+    fn check_read_write(&self, shape: Shape, parameter: &Parameter) -> Result<()> {
+        let Shape::Image {
+            kind,
+            channel_order,
+            channel_type,
+            ..
+        } = shape
+        else {
+            return Ok(());
+        };
+        let format = ImageFormat::from_codes([channel_order, channel_type]);
+        let mut known = lock(&self.entry.read_write_formats);
+        if !known.contains(&(kind, format)) {
+            let (name, kernel) = (&parameter.name, &self.entry.name);
+            let checked = self.queue.context().check_read_write(kind, format);
+            checked.map_err(|error| {
+                error.about(format_args!("argument `{name}` of kernel `{kernel}`"))
+            })?;
+            known.push((kind, format));
+        }
+        Ok(())
+    }
+
+    /// Refuses to write imported memory that the kernel gets through two buffer objects. Its driver
+    /// need not keep those consistent, even where they do not overlap.
+    #[cold]
+    fn check_import(&self, index: usize, region: &Region, access: Access) -> Result<()> {
+        let part = |index, region| self.bound_part(index, region).map(ptr::from_ref);
+        let parameters = &self.entry.parameters;
+        for (at, (arg, other)) in self.args.iter().zip(parameters).enumerate() {
+            if let Value::Memory(sibling, sibling_access) = arg.0
+                && Arc::ptr_eq(sibling.root(), region.root())
+                && (access == Access::Write || sibling_access == Access::Write)
+                && part(at, sibling) != part(index, region)
+            {
+                refuse!(
+                    Unsupported,
+                    "arguments `{}` and `{}` of kernel `{}` need separate sub-buffers of imported memory, and one is \
+                     written; give them to `global` parameters of `launch`, or pass aliases of the whole and an offset",
+                    parameters[index].name,
+                    other.name,
+                    self.entry.name
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn check_region(&self, index: usize, region: &Region, access: Access) -> Result<()> {
         let (kernel, parameters, device) = (
             &self.entry.name,
@@ -98,6 +158,7 @@ impl Launch<'_> {
             name,
             constant,
             restrict,
+            ..
         } = &parameters[index];
         let (offset, multiple) = (region.offset(), device.view_alignment());
         if !offset.is_multiple_of(multiple) && !self.takes_allocation(index) {
@@ -140,6 +201,9 @@ impl Launch<'_> {
                     other.name
                 );
             }
+        }
+        if region.root().sub_buffers().is_import() {
+            self.check_import(index, region, access)?;
         }
         Ok(())
     }

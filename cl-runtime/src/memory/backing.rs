@@ -18,14 +18,39 @@ pub(crate) struct Backing {
     /// The lock only makes it `Sync`.
     owner: Mutex<Option<Box<dyn Send>>>,
     context: Arc<RawContext>,
+    /// Where it starts, if it is shared virtual memory.
+    shared_address: Option<usize>,
 }
 
 impl Backing {
     pub(crate) fn new(context: &Context, owner: impl Send + 'static) -> Arc<Self> {
+        Self::at(context, None, owner)
+    }
+
+    /// Shared virtual memory that starts at `address`.
+    pub(super) fn shared(
+        context: &Context,
+        address: usize,
+        owner: impl Send + 'static,
+    ) -> Arc<Self> {
+        Self::at(context, Some(address), owner)
+    }
+
+    fn at(
+        context: &Context,
+        shared_address: Option<usize>,
+        owner: impl Send + 'static,
+    ) -> Arc<Self> {
         Arc::new(Self {
             owner: Mutex::new(Some(Box::new(owner))),
             context: Arc::clone(context.raw()),
+            shared_address,
         })
+    }
+
+    #[inline]
+    pub(crate) fn shared_address(&self) -> Option<usize> {
+        self.shared_address
     }
 
     /// Keeps the memory until `buffer` is destroyed.

@@ -12,6 +12,7 @@ use std::{fmt, ptr};
 use bytemuck::Pod;
 use opencl_sys as sys;
 
+use super::Backing;
 use crate::buffer::{Allocation, byte_size};
 use crate::driver::{Raw, RawContext, invoke, non_null};
 use crate::error::refuse;
@@ -52,7 +53,8 @@ impl SvmKind {
 }
 
 /// An array in shared virtual memory: it has the same address on the host and in kernels, so it can
-/// hold pointers into itself.
+/// hold pointers. A kernel can follow those that lead into its arguments, or into what
+/// [`Kernel::add_indirect`](crate::Kernel::add_indirect) was given.
 ///
 /// It derefs to [`Slice`], so kernels and transfers take it as they take a [`Buffer`]. It can be
 /// dropped while commands still use it. The host reaches its elements only through [`Queue::map`]
@@ -149,8 +151,9 @@ impl<T: Pod> Svm<T> {
             address,
             context: Arc::clone(context.raw()),
         };
-        // SAFETY: the caller vouches for the memory, which lasts until `block` is dropped.
-        let buffer = unsafe { Buffer::builder(context).over(pointer, len, block) }?;
+        let backing = Backing::shared(context, address, block);
+        // SAFETY: the caller vouches for the memory, which lasts until `backing` is dropped.
+        let buffer = unsafe { Buffer::builder(context).over(pointer, len, backing) }?;
         Ok(Self {
             address: if len == 0 { 0 } else { address },
             buffer,

@@ -70,9 +70,14 @@ impl ProgramBuilder {
         self
     }
 
-    /// Sets the version of OpenCL C. Drivers use 1.2 unless told otherwise.
+    /// Sets the version of OpenCL C. Drivers use 1.2 unless told otherwise. They cannot be asked for
+    /// 1.0, so that is built as 1.1.
     pub fn language(mut self, version: Version) -> Self {
-        self.language = Some(version);
+        self.language = Some(if (version.major(), version.minor()) == (1, 0) {
+            Version::new(1, 1)
+        } else {
+            version
+        });
         self
     }
 
@@ -134,6 +139,18 @@ impl ProgramBuilder {
         check_devices(&self.context, &self.devices)?;
         if self.sources.is_empty() {
             refuse!(InvalidInput, "a program needs at least one source");
+        }
+        // Whether a version from 3.0 on exists is for the driver to say.
+        if let Some(version) = self.language
+            && !matches!(
+                (version.major(), version.minor()),
+                (1, 1 | 2) | (2, 0) | (3.., _)
+            )
+        {
+            refuse!(
+                InvalidInput,
+                "there is no OpenCL C {version}; use 1.1, 1.2, 2.0, or 3.0 or later"
+            );
         }
         // `#define` lines, because quoting for `-D` is unspecified.
         let mut text = String::new();

@@ -281,6 +281,11 @@ impl Usage {
         }
     }
 
+    /// Keeps every command whose [`Touch`] is `shared` from being enqueued.
+    pub(crate) fn lock_shared(&self) -> std::sync::MutexGuard<'_, ()> {
+        lock(&self.domain.shared)
+    }
+
     /// Replaces each queue among the users with a marker, which leaves out its later commands.
     /// Returns the events after which all uses are over.
     pub(crate) fn close(&self) -> Result<Vec<Event>> {

@@ -12,6 +12,7 @@ pub(crate) mod induction;
 mod interpret;
 pub(crate) mod pointers;
 pub(crate) mod prove;
+mod reads;
 mod witness;
 
 use std::collections::HashMap;

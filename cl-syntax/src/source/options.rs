@@ -90,8 +90,6 @@ impl Define {
 /// A version of OpenCL C.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Std {
-    /// `CL1.0`
-    Cl10 = 100,
     /// `CL1.1`
     Cl11 = 110,
     /// `CL1.2`
@@ -107,24 +105,18 @@ pub enum Std {
 
 impl Std {
     /// Every version, oldest first.
-    pub const ALL: [Std; 6] = [
-        Std::Cl10,
-        Std::Cl11,
-        Std::Cl12,
-        Std::Cl20,
-        Std::Cl30,
-        Std::Cl31,
-    ];
+    pub const ALL: [Std; 5] = [Std::Cl11, Std::Cl12, Std::Cl20, Std::Cl30, Std::Cl31];
 
-    /// The version that `-cl-std=` calls `name`.
+    /// The version that `-cl-std=` calls `name`. The option has no `CL1.0`, so that is read as
+    /// 1.1, which contains it.
     pub fn from_name(name: &str) -> Option<Std> {
+        let name = if name == "CL1.0" { "CL1.1" } else { name };
         Std::ALL.into_iter().find(|std| std.name() == name)
     }
 
     /// Its name after `-cl-std=`.
     pub fn name(self) -> &'static str {
         match self {
-            Std::Cl10 => "CL1.0",
             Std::Cl11 => "CL1.1",
             Std::Cl12 => "CL1.2",
             Std::Cl20 => "CL2.0",

@@ -3,6 +3,7 @@
 
 #![cfg(all(target_pointer_width = "64", unix))]
 
+mod arguments;
 mod costs;
 mod devices;
 mod extensions;
@@ -12,4 +13,5 @@ mod harness;
 mod programs;
 mod semaphores;
 mod speed;
+mod workarounds;
 mod workflows;

@@ -2,6 +2,7 @@
 
 mod access;
 mod background;
+mod constants;
 mod host_memory;
 mod image_formats;
 mod images;
@@ -10,5 +11,7 @@ mod maps;
 mod pipes;
 mod rectangles;
 mod samplers;
+mod sub_buffers;
 mod support;
 mod svm;
+mod write_only;

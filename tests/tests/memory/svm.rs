@@ -107,6 +107,45 @@ fn a_kernel_follows_pointers_that_the_host_stored() {
 }
 
 #[test]
+fn a_kernel_follows_a_pointer_into_indirect_memory() {
+    each_kind(|queue, kind| {
+        let mut target = Svm::upload(queue, kind, &[1u32, 2])?;
+        let link = queue.upload(&[target.address().wrapping_add(1).addr() as u64])?;
+        let source = "kernel void bump(global const ulong *link) { *(global uint *)*link += 40; }";
+        let mut bump = kernel(queue.context(), source);
+        bump.set_arg(0, &link)?.add_indirect(&mut target)?;
+        assert_eq!(bump.arg_count(), 1);
+        assert_refused(
+            bump.add_indirect(&link),
+            ErrorKind::InvalidArgument,
+            &["`Svm`"],
+        );
+        let foreign = Svm::<u32>::zeros(&cl_tests::queue(), kind, 1)?;
+        assert_refused(
+            bump.add_indirect(&foreign),
+            ErrorKind::WrongContext,
+            &["`bump`"],
+        );
+        // SAFETY: the link leads to an element of `target`.
+        unsafe { bump.launch_unchecked(queue, 1) }?;
+        assert_eq!(Queue::new(queue.context())?.download(&target)?, [1, 42]);
+
+        let mapped = queue.map(&target)?;
+        // SAFETY: the first launch is refused, and the second touches nothing.
+        unsafe {
+            assert_refused(bump.launch_unchecked(queue, 1), ErrorKind::Mapped, &[]);
+            let mut idle = kernel(queue.context(), "kernel void idle(int n) {}");
+            drop(mapped);
+            idle.set_arg(0, 0)?
+                .add_indirect(&mut target)?
+                .clear_indirect();
+            let _mapped = queue.map(&target)?;
+            idle.launch_unchecked(queue, 1)
+        }
+    });
+}
+
+#[test]
 fn it_is_not_freed_under_a_command() {
     each_kind(|queue, kind| {
         let source = "kernel void slow(global uint *out, global volatile uint *shared, uint n) {

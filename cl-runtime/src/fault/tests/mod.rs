@@ -72,8 +72,7 @@ struct Rig {
 fn entry(program: &Program, name: &'static str, parameters: usize) -> Entry {
     let parameter = Parameter {
         name: "p".into(),
-        constant: false,
-        restrict: false,
+        ..Parameter::default()
     };
     let entry = Entry::new(program, name.into(), vec![parameter; parameters]);
     entry.unwrap().remembering_arguments(1)

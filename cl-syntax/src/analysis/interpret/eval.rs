@@ -8,6 +8,7 @@ use crate::analysis::domain::input::Input;
 use crate::analysis::domain::interval::Interval;
 use crate::analysis::domain::logic::{Cond, Fork};
 use crate::analysis::domain::term::Term;
+use crate::analysis::reads::atomic_read;
 use crate::body::query::Property;
 use crate::body::tree::{Argument, Check, Effect, Expr, Kind, Root, Rule};
 use crate::body::ty::Ty;
@@ -217,6 +218,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn effect(&mut self, effect: &Effect) -> Result<()> {
+        if let Some(place) = atomic_read(effect) {
+            let at = self.locate(place)?;
+            self.note_read(at, place);
+        }
         for argument in &effect.arguments {
             let place = match argument {
                 Argument::Value(value) | Argument::LocalId(value, _) => {

@@ -243,7 +243,19 @@ impl Machine<'_> {
         }
     }
 
+    /// Records the arguments that a read of `place` may reach.
+    pub(super) fn note_read(&mut self, at: Location, place: &Place) {
+        if self.recording && !self.state.is_dead() {
+            for (_, id) in self.targets(at.targets) {
+                if let Home::Argument(argument) = self.object(id).home {
+                    self.found.reads.entry(argument).or_insert(place.span);
+                }
+            }
+        }
+    }
+
     fn read_memory(&mut self, at: Location, place: &Place) -> Result<Value> {
+        self.note_read(at, place);
         let (shape, mut source) = (
             Shape::of(&place.ty),
             Value::new(Data::WRITTEN, Dependence::NONE),

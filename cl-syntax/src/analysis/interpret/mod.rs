@@ -43,6 +43,8 @@ pub(crate) struct Findings {
     pub obligations: Vec<Obligation>,
     /// The first write to each argument.
     pub writes: Map<u16, Span>,
+    /// The first read of each argument.
+    pub reads: Map<u16, Span>,
     /// What the source calls each integer in an argument.
     pub names: Map<Input, String>,
 }

@@ -1,0 +1,54 @@
+//! Tells the driver which shared virtual memory a kernel may reach by the pointers stored there.
+//!
+//! The kernel gets such memory as a buffer, or not at all. OpenCL makes its addresses valid only if
+//! they are listed with `clSetKernelExecInfo`, and the list stays with the kernel.
+
+use std::ptr;
+
+use opencl_sys as sys;
+
+use super::{Launch, Value};
+use crate::Result;
+use crate::driver::call;
+
+impl Launch<'_> {
+    /// Lists the shared memory among the arguments. `listed` is the kernel's last list.
+    ///
+    /// # Safety
+    ///
+    /// The entry's lock must be held.
+    #[inline(never)]
+    pub(super) unsafe fn list_shared_memory(&self, listed: &mut Vec<usize>) -> Result<()> {
+        let set = |addresses: &[usize]| {
+            let list = match addresses {
+                [] => ptr::null(),
+                _ => addresses.as_ptr().cast(),
+            };
+            // SAFETY: the lock is held, and each address is null or that of an argument's memory.
+            unsafe {
+                call!(clSetKernelExecInfo(
+                    self.entry.handle.raw(),
+                    sys::CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                    size_of_val(addresses),
+                    list
+                ))
+            }
+        };
+        listed.clear();
+        listed.extend(self.args.iter().filter_map(|arg| match arg.0 {
+            Value::Memory(region, _) => region.root().shared_address(),
+            _ => None,
+        }));
+        if !listed.is_empty() {
+            listed.sort_unstable();
+            listed.dedup();
+            return set(listed);
+        }
+        // The last list may name memory that is freed by now. Drivers differ in which empty list
+        // they take, and some take none.
+        match set(&[]).or_else(|_| set(&[0])) {
+            Err(error) if error.is(sys::CL_INVALID_VALUE) => Ok(()),
+            cleared => cleared.inspect_err(|_| listed.push(0)),
+        }
+    }
+}
