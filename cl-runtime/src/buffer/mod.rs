@@ -4,6 +4,7 @@ mod allocation;
 mod builder;
 mod region;
 mod slice;
+mod sub_buffer;
 mod view;
 
 use std::ffi::c_void;
@@ -23,7 +24,7 @@ pub use view::{View, ViewMut};
 
 use crate::access::Permissions;
 use crate::driver::info::query;
-use crate::driver::{Handle, Kind, non_null};
+use crate::driver::{Handle, Kind, call, non_null};
 use crate::error::refuse;
 use crate::{Context, Result};
 
@@ -81,28 +82,43 @@ impl<T: Pod> Buffer<T> {
             let len = element_count::<T>(ask(sys::CL_MEM_SIZE).value()?)?;
             let permissions = Permissions::from_flags(ask(sys::CL_MEM_FLAGS).value()?);
             Self::create(&context, len, |bytes| {
-                Ok(Allocation::new(
-                    &context,
-                    Handle::retain(context.raw(), Kind::Memory, raw)?,
-                    bytes,
-                )
-                .with_permissions(&context, permissions))
+                let handle = Handle::retain(context.raw(), Kind::Memory, raw)?;
+                let allocation = Allocation::new(&context, handle, bytes);
+                allocation.sub_buffers().note_parent(allocation.handle())?;
+                Ok(allocation.with_permissions(&context, permissions))
             })
         }
     }
 
     /// The `cl_mem`, valid while `self` lives. Null if the buffer is empty.
     pub fn as_raw(&self) -> *mut c_void {
-        self.region.as_ref().map_or(ptr::null_mut(), |region| {
-            region.root().keep_from_pool().raw()
+        self.exact_handle().unwrap_or_else(|error| {
+            tracing::warn!(%error, "a buffer's handle could not be made");
+            ptr::null_mut()
         })
     }
 
     /// The `cl_mem` with a new reference, which the caller must release. Null if the buffer is empty.
     pub fn retain_raw(&self) -> Result<*mut c_void> {
-        self.region.as_ref().map_or(Ok(ptr::null_mut()), |region| {
-            region.root().keep_from_pool().handle().retain_raw()
-        })
+        let raw = self.exact_handle()?;
+        if !raw.is_null() {
+            // SAFETY: `self` keeps the memory object alive.
+            unsafe { call!(clRetainMemObject(raw)) }?;
+        }
+        Ok(raw)
+    }
+
+    /// A memory object of just its size, which its allocation need not be.
+    fn exact_handle(&self) -> Result<*mut c_void> {
+        let Some(region) = &self.region else {
+            return Ok(ptr::null_mut());
+        };
+        let root = region.root().keep_from_pool();
+        if region.is_whole() {
+            Ok(root.raw())
+        } else {
+            region.sub_buffer()
+        }
     }
 
     /// The context that it belongs to.

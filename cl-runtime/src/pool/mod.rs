@@ -67,7 +67,7 @@ impl Pool {
         contents: Contents<'_>,
     ) -> Result<Allocation> {
         let (mut idle, mut size) = (lock(&self.idle), bytes);
-        let mut found = idle.stock.take(size);
+        let mut found = idle.stock.take(size).or_else(|| idle.take_finished(size));
         let class = size_class(bytes);
         if found.is_none()
             && idle.stock.bytes() > idle.limit
@@ -96,17 +96,13 @@ impl Pool {
 
     fn find(&self, queue: &Queue, bytes: usize) -> Option<Allocation> {
         let mut idle = lock(&self.idle);
-        let fitting = idle.allocations.iter().enumerate();
-        let fitting = fitting.filter(|(_, allocation)| allocation.bytes() == bytes);
-        // The newest is the likeliest to be in a cache, and the oldest to be finished with.
-        let (index, _) = (fitting.clone())
-            .rfind(|(_, allocation)| allocation.usage().is_only_used_by(queue))
-            .or_else(|| {
-                let mut oldest = fitting.take(PROBES);
-                oldest.find(|(_, allocation)| allocation.usage().is_finished())
-            })?;
-        idle.bytes -= bytes;
-        idle.allocations.remove(index)
+        // The newest is the likeliest to be in a cache.
+        let is_ours =
+            |kept: &Allocation| kept.bytes() == bytes && kept.usage().is_only_used_by(queue);
+        match idle.allocations.iter().rposition(is_ours) {
+            Some(index) => idle.remove(index),
+            None => idle.take_finished(bytes),
+        }
     }
 
     /// Keeps `allocation` if it came from [`take`](Self::take) and nothing else can reach it.
@@ -157,6 +153,18 @@ fn restock(pool: &Mutex<Idle>) {
 }
 
 impl Idle {
+    /// One of `bytes` whose commands have all ended. The oldest is the likeliest.
+    fn take_finished(&mut self, bytes: usize) -> Option<Allocation> {
+        let fitting =
+            (self.allocations.iter().enumerate()).filter(|(_, kept)| kept.bytes() == bytes);
+        let (index, _) = (fitting.take(PROBES)).find(|(_, kept)| kept.usage().is_finished())?;
+        self.remove(index)
+    }
+
+    fn remove(&mut self, index: usize) -> Option<Allocation> {
+        (self.allocations.remove(index)).inspect(|allocation| self.bytes -= allocation.bytes())
+    }
+
     /// Removes the oldest until the rest are within bounds.
     fn evict(&mut self) -> Vec<Allocation> {
         let mut evicted = Vec::new();

@@ -8,12 +8,10 @@ use std::{mem, ptr};
 
 use opencl_sys as sys;
 
+use super::PROBES;
 use crate::buffer::Allocation;
 use crate::driver::{Handle, Kind, call, create};
 use crate::{Context, Result};
-
-/// The most allocations of one size that a search asks the driver about.
-const PROBES: usize = 4;
 
 /// Allocations by their size, each list with the longest unseen first.
 #[derive(Default)]

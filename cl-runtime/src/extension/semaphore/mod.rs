@@ -2,25 +2,28 @@
 //!
 //! OpenCL leaves two signals, or two waits, in a row undefined. Invariant: unless another API takes
 //! part, they alternate, and each signal comes after the wait before it.
+//!
+//! A driver may block in either call until what the command depends on is under way. So no lock is
+//! held across one that may depend on another API, and a semaphore of our own keeps both away from
+//! queues that a user event may hold back.
+
+#[cfg(unix)]
+mod descriptor;
 
 use std::ffi::c_void;
-#[cfg(unix)]
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd};
 use std::sync::Mutex;
 use std::{fmt, ptr, slice};
 
 use bytemuck::Pod;
 use opencl_sys as sys;
 
-#[cfg(unix)]
-use crate::SemaphoreHandleType;
 use crate::driver::extension::{self, call_with, create_with};
 use crate::driver::info::Query;
 use crate::driver::{Raw, non_null};
 use crate::error::refuse;
 use crate::profile::Activity;
 use crate::sync::lock;
-use crate::{Context, Device, Event, Queue, Result};
+use crate::{Context, Device, Event, Queue, Result, Version};
 
 /// A signal from one queue to another on the same device, or to and from another API.
 ///
@@ -31,13 +34,16 @@ pub struct Semaphore {
     context: Context,
     device: Device,
     turn: Mutex<Turn>,
+    /// The last signal, unless another API takes part. It changes only under the lock of `turn`.
+    last_signal: Mutex<Option<Event>>,
 }
 
 /// What may be enqueued next.
 enum Turn {
     /// A signal, after this wait.
     Signal(Option<Event>),
-    Wait,
+    /// A wait. While a user event is unset, a marker stands in for the signal.
+    Wait(Option<Event>),
     /// Another API takes part, so the user keeps track.
     Untracked,
 }
@@ -59,51 +65,6 @@ impl Semaphore {
         unsafe { Self::create(context, device, &[], Turn::Signal(None)) }
     }
 
-    /// A semaphore that [`export_fd`](Self::export_fd) can hand to another API as `handle_type`.
-    /// It needs `cl_khr_external_semaphore`.
-    ///
-    /// # Safety
-    ///
-    /// Over all APIs, its signals and waits must take effect in turn.
-    #[cfg(unix)]
-    pub unsafe fn exportable(
-        context: &Context,
-        device: &Device,
-        handle_type: SemaphoreHandleType,
-    ) -> Result<Self> {
-        let properties = [
-            sys::CL_SEMAPHORE_EXPORT_HANDLE_TYPES_KHR,
-            descriptor_type(device, handle_type)?.into(),
-            sys::CL_SEMAPHORE_EXPORT_HANDLE_TYPES_LIST_END_KHR,
-        ];
-        // SAFETY: the properties are one whole list, and the caller keeps track.
-        unsafe { Self::create(context, device, &properties, Turn::Untracked) }
-    }
-
-    /// Imports another API's binary semaphore. It needs `cl_khr_external_semaphore`.
-    ///
-    /// # Safety
-    ///
-    /// `descriptor` must be a binary semaphore of `handle_type` that suits `device`. Over all APIs,
-    /// its signals and waits must take effect in turn.
-    #[cfg(unix)]
-    pub unsafe fn import_fd(
-        context: &Context,
-        device: &Device,
-        handle_type: SemaphoreHandleType,
-        descriptor: OwnedFd,
-    ) -> Result<Self> {
-        let properties = [
-            descriptor_type(device, handle_type)?.into(),
-            descriptor.as_raw_fd() as u64,
-        ];
-        // SAFETY: the caller vouches for the descriptor, and keeps track.
-        let semaphore = unsafe { Self::create(context, device, &properties, Turn::Untracked) }?;
-        // An import that succeeds gives the descriptor to the driver.
-        let _ = descriptor.into_raw_fd();
-        Ok(semaphore)
-    }
-
     /// # Safety
     ///
     /// `more` must be valid properties of a binary semaphore, and `turn` must be true of it.
@@ -114,8 +75,11 @@ impl Semaphore {
             sys::CL_SEMAPHORE_TYPE_BINARY_KHR.into(),
         ];
         if context.devices().len() > 1 {
-            let list = sys::CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR.into();
-            properties.extend([list, device.as_raw().expose_provenance() as u64, 0]);
+            properties.extend([
+                device_list_key(device),
+                device.as_raw().expose_provenance() as u64,
+                0,
+            ]);
         }
         properties.extend(more.iter().chain(&[0]));
         // SAFETY: the context is live, the list ends in 0, and the new semaphore is ours.
@@ -164,28 +128,91 @@ impl Semaphore {
             context: context.clone(),
             device: device.clone(),
             turn: Mutex::new(turn),
+            last_signal: Mutex::new(None),
         })
     }
 
-    /// Signals it once everything enqueued on `queue` so far is complete. It does not block.
+    /// Signals it once everything enqueued on `queue` so far is complete. The driver may block until
+    /// those commands are under way.
     ///
     /// A second signal is refused until a [`wait`](Self::wait) has been enqueued.
     pub fn signal(&self, queue: &Queue) -> Result<Event> {
         self.check_queue(queue)?;
         let mut turn = lock(&self.turn);
-        match &*turn {
-            Turn::Wait => refuse!(
+        let event = match &*turn {
+            Turn::Wait(_) => refuse!(
                 InvalidInput,
                 "the semaphore is signalled already; wait for it first"
             ),
-            Turn::Signal(Some(last_wait)) => queue.wait_for(slice::from_ref(last_wait))?,
-            Turn::Signal(None) | Turn::Untracked => {}
-        }
+            Turn::Untracked => {
+                drop(turn);
+                // SAFETY: whoever made the semaphore keeps track.
+                unsafe { self.enqueue_signal(queue, || ()) }?
+            }
+            Turn::Signal(last_wait) => {
+                queue.wait_for(last_wait.as_slice())?;
+                let signal = if self.context.raw().may_hold() {
+                    let marker = queue.bare_marker()?;
+                    *turn = Turn::Wait(Some(marker.clone()));
+                    marker
+                } else {
+                    // SAFETY: it is a signal's turn.
+                    unsafe { self.enqueue_signal(queue, || *turn = Turn::Wait(None)) }?
+                };
+                lock(&self.last_signal).insert(signal).clone()
+            }
+        };
+        event.flush()?;
+        Ok(event)
+    }
+
+    /// Holds back everything enqueued on `queue` later until it is signalled, and then resets it. The
+    /// driver may block until the signal is under way.
+    ///
+    /// Unless another API takes part, it is refused until a [`signal`](Self::signal) has been
+    /// enqueued, so it cannot wait forever.
+    pub fn wait(&self, queue: &Queue) -> Result<Event> {
+        self.check_queue(queue)?;
+        let mut turn = lock(&self.turn);
+        let signal = match &*turn {
+            Turn::Signal(_) => refuse!(
+                InvalidInput,
+                "nothing signals the semaphore; signal it first"
+            ),
+            Turn::Untracked => {
+                drop(turn);
+                // SAFETY: whoever made the semaphore keeps track.
+                return unsafe { self.enqueue_wait(queue, |_| ()) };
+            }
+            Turn::Wait(Some(marker)) => marker.clone(),
+            Turn::Wait(None) => {
+                let pass = |wait| *turn = Turn::Signal(wait);
+                if !self.context.raw().may_hold() {
+                    // SAFETY: it is a wait's turn.
+                    return unsafe { self.enqueue_wait(queue, pass) };
+                }
+                let free = Queue::builder(&self.context).device(&self.device).build()?;
+                // SAFETY: as above.
+                unsafe { self.enqueue_wait(&free, pass) }?
+            }
+        };
+        queue.wait_for(&[signal])?;
+        let event = queue.bare_marker()?;
+        *turn = Turn::Signal(Some(event.clone()));
+        Ok(event)
+    }
+
+    /// Calls `enqueued` once the driver has the signal, even if this then fails.
+    ///
+    /// # Safety
+    ///
+    /// `queue` must suit the semaphore, and it must be a signal's turn.
+    unsafe fn enqueue_signal(&self, queue: &Queue, enqueued: impl FnOnce()) -> Result<Event> {
         if queue.is_out_of_order() {
             queue.barrier()?;
         }
-        let event = queue.submit_with_event(Activity::other("signal"), [], |command| {
-            // SAFETY: the queue suits the semaphore, and it is a signal's turn.
+        queue.submit_with_event(Activity::other("signal"), [], |command| {
+            // SAFETY: the caller's promise is the same.
             unsafe {
                 call_with!(
                     self.devices(),
@@ -199,29 +226,23 @@ impl Semaphore {
                         command.event
                     )
                 )
-            }?;
-            turn.pass(Turn::Wait);
-            Ok(())
-        })?;
-        queue.flush()?;
-        Ok(event)
+            }
+            .map(|()| enqueued())
+        })
     }
 
-    /// Holds back everything enqueued on `queue` later until it is signalled, and then resets it. It
-    /// does not block.
+    /// Calls `enqueued` once the driver has the wait, and again once its event is known.
     ///
-    /// It is refused unless a [`signal`](Self::signal) has been enqueued, so it cannot wait forever.
-    pub fn wait(&self, queue: &Queue) -> Result<Event> {
-        self.check_queue(queue)?;
-        let mut turn = lock(&self.turn);
-        if let Turn::Signal(_) = *turn {
-            refuse!(
-                InvalidInput,
-                "nothing signals the semaphore; signal it first"
-            );
-        }
+    /// # Safety
+    ///
+    /// `queue` must suit the semaphore, and it must be a wait's turn.
+    unsafe fn enqueue_wait(
+        &self,
+        queue: &Queue,
+        mut enqueued: impl FnMut(Option<Event>),
+    ) -> Result<Event> {
         let event = queue.submit_with_event(Activity::other("wait"), [], |command| {
-            // SAFETY: the queue suits the semaphore, and it is a wait's turn.
+            // SAFETY: the caller's promise is the same.
             unsafe {
                 call_with!(
                     self.devices(),
@@ -235,11 +256,10 @@ impl Semaphore {
                         command.event
                     )
                 )
-            }?;
-            turn.pass(Turn::Signal(None));
-            Ok(())
+            }
+            .map(|()| enqueued(None))
         })?;
-        turn.pass(Turn::Signal(Some(event.clone())));
+        enqueued(Some(event.clone()));
         if queue.is_out_of_order() {
             queue.barrier()?;
         }
@@ -256,43 +276,21 @@ impl Semaphore {
         Ok(())
     }
 
-    /// A new descriptor for an [`exportable`](Self::exportable) semaphore.
-    #[cfg(unix)]
-    pub fn export_fd(&self, handle_type: SemaphoreHandleType) -> Result<OwnedFd> {
-        let code = descriptor_type(&self.device, handle_type)?;
-        if !matches!(*lock(&self.turn), Turn::Untracked) {
-            refuse!(
-                InvalidInput,
-                "this semaphore cannot be exported; make it with `Semaphore::exportable`"
-            );
-        }
-        let mut descriptor = -1;
-        // SAFETY: both objects are live, and there is room for a descriptor.
-        unsafe {
-            call_with!(
-                self.devices(),
-                clGetSemaphoreHandleForTypeKHR(
-                    self.raw,
-                    self.device.as_raw(),
-                    code,
-                    size_of_val(&descriptor),
-                    (&raw mut descriptor).cast(),
-                    ptr::null_mut()
-                )
-            )
-        }?;
-        if descriptor < 0 {
-            refuse!(
-                Driver,
-                "the driver gave no descriptor for the semaphore, as it may for one that is signalled"
-            );
-        }
-        // SAFETY: an export makes a new descriptor, which is the caller's.
-        Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
-    }
-
-    /// Whether a signal has taken effect that no wait has reset. NVIDIA's driver says no even then.
+    /// Whether a signal has taken effect that no wait has reset. Where another API takes part, only
+    /// the driver knows, and NVIDIA's cannot tell.
     pub fn is_signaled(&self) -> Result<bool> {
+        let turn = lock(&self.turn);
+        match (&*turn, &*lock(&self.last_signal)) {
+            (Turn::Wait(_), Some(signal)) => return signal.poll_for_end(),
+            (Turn::Signal(Some(wait)), Some(signal)) => {
+                return Ok(signal.poll_for_end()? && !wait.poll_for_end()?);
+            }
+            (Turn::Untracked, _) if self.context.platform().name() == "NVIDIA CUDA" => refuse!(
+                Unsupported,
+                "NVIDIA's driver reports every semaphore as not signalled; use the signal's event"
+            ),
+            _ => {}
+        }
         Ok(self.info::<u64>(sys::CL_SEMAPHORE_PAYLOAD_KHR)? != 0)
     }
 
@@ -341,34 +339,14 @@ impl Semaphore {
     }
 }
 
-impl Turn {
-    fn pass(&mut self, next: Self) {
-        if !matches!(self, Self::Untracked) {
-            *self = next;
-        }
+/// The key of a semaphore's list of devices. Version 0.9.0 shared that of external memory.
+fn device_list_key(device: &Device) -> u64 {
+    let mut extensions = device.extensions().iter();
+    let listed = extensions.find(|listed| listed.name() == extension::SEMAPHORE.name);
+    match listed.and_then(|listed| listed.version()) == Some(Version::new(0, 9)) {
+        true => sys::CL_MEM_DEVICE_HANDLE_LIST_KHR,
+        false => sys::CL_SEMAPHORE_DEVICE_HANDLE_LIST_KHR.into(),
     }
-}
-
-/// The C value of a handle type that is a file descriptor, if `device` has it.
-#[cfg(unix)]
-fn descriptor_type(device: &Device, handle_type: SemaphoreHandleType) -> Result<u32> {
-    let (code, name) = match handle_type {
-        SemaphoreHandleType::OpaqueFd => (
-            sys::CL_SEMAPHORE_HANDLE_OPAQUE_FD_KHR,
-            "cl_khr_external_semaphore_opaque_fd",
-        ),
-        SemaphoreHandleType::SyncFd => (
-            sys::CL_SEMAPHORE_HANDLE_SYNC_FD_KHR,
-            "cl_khr_external_semaphore_sync_fd",
-        ),
-        other => refuse!(
-            InvalidInput,
-            "a semaphore handle of type `{other:?}` is not a file descriptor"
-        ),
-    };
-    extension::EXTERNAL_SEMAPHORE.require(slice::from_ref(device))?;
-    device.require_extension(name)?;
-    Ok(code)
 }
 
 impl Drop for Semaphore {
