@@ -73,8 +73,11 @@ impl Lease {
             // They would slow down the memory's next user.
             root.keep_from_pool();
             // For any other end PoCL adds a sub-buffer of its own. None can start in the excess.
-            let alignment = context.devices()[0].view_alignment();
-            range.end = range.end.next_multiple_of(alignment).min(root.bytes());
+            // One from the start may stand for a `Buffer`, whose handle must have its size.
+            if range.start != 0 {
+                let alignment = context.devices()[0].view_alignment();
+                range.end = range.end.next_multiple_of(alignment).min(root.bytes());
+            }
         }
         let handle = match sub_buffers.take(&range) {
             Some(handle) => handle,
@@ -103,7 +106,7 @@ impl Drop for Lease {
 }
 
 fn needs_keeping(context: &RawContext) -> bool {
-    context.devices()[0].platform().pocl_release() >= Some(7)
+    context.devices()[0].platform().quirks().walks_sub_buffers
 }
 
 fn create(root: &Allocation, range: &Range<usize>) -> Result<Handle> {

@@ -143,15 +143,6 @@ impl Platform {
         &self.0.quirks
     }
 
-    /// The major version, if this is PoCL. One that cannot be read counts as the latest.
-    pub(crate) fn pocl_release(&self) -> Option<u32> {
-        (self.name() == "Portable Computing Language").then(|| {
-            let release = self.version_text().split_whitespace().nth(3);
-            let major = release.and_then(|release| release.split('.').next()?.parse().ok());
-            major.unwrap_or(u32::MAX)
-        })
-    }
-
     /// The extensions that all its devices have.
     pub fn extensions(&self) -> &[Extension] {
         &self.0.extensions

@@ -1,6 +1,7 @@
 //! Loads the OpenCL library, once, and refuses to use it in a forked child.
 
 use std::env;
+use std::ffi::OsStr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -18,6 +19,14 @@ pub(crate) const INSTALL_HINT: &str = if cfg!(target_os = "linux") {
     "install your GPU vendor's current driver, or a CPU runtime such as PoCL or Intel's"
 };
 
+const SYSTEM_LIBRARY: &str = if cfg!(windows) {
+    "OpenCL.dll"
+} else if cfg!(target_os = "macos") {
+    "/System/Library/Frameworks/OpenCL.framework/OpenCL"
+} else {
+    "libOpenCL.so.1"
+};
+
 /// The library to load in place of the system's, or several with semicolons between them.
 const PATH_VARIABLE: &str = "OPENCL_DYLIB_PATH";
 
@@ -30,9 +39,9 @@ static FORKED: AtomicBool = AtomicBool::new(false);
 /// Each call through the table must meet the OpenCL specification's conditions for that function.
 #[inline]
 pub(crate) unsafe fn table() -> Result<&'static OpenClRuntime> {
-    static LIBRARY: OnceLock<Result<&OpenClRuntime>> = OnceLock::new();
+    static LIBRARY: OnceLock<Result<OpenClRuntime>> = OnceLock::new();
     check_not_forked()?;
-    LIBRARY.get_or_init(load).clone()
+    LIBRARY.get_or_init(load).as_ref().map_err(Error::clone)
 }
 
 /// Refuses a process that has a copy of the driver's state, but none of its threads or ours.
@@ -49,16 +58,15 @@ pub(crate) fn check_not_forked() -> Result<()> {
 }
 
 #[cold]
-fn load() -> Result<&'static OpenClRuntime> {
+fn load() -> Result<OpenClRuntime> {
     notice_forks();
     let Some(paths) = env::var_os(PATH_VARIABLE).filter(|paths| !paths.is_empty()) else {
-        return cl3::load_library().as_ref().map_err(|cause| {
+        return open(SYSTEM_LIBRARY.as_ref()).map_err(|cause| {
             let message =
                 format!("the OpenCL library could not be loaded ({cause}); {INSTALL_HINT}");
             Error::new(ErrorKind::NoLibrary, message)
         });
     };
-    // `cl3` would go on to the system's library.
     let paths = match paths.to_str() {
         Some(list) => (list.split(';').filter(|path| !path.is_empty()))
             .map(Into::into)
@@ -67,9 +75,8 @@ fn load() -> Result<&'static OpenClRuntime> {
     };
     let mut causes = Vec::new();
     for path in &paths {
-        // SAFETY: whoever sets the variable vouches for the library, as for any that the process loads.
-        match unsafe { OpenClRuntime::load(path) } {
-            Ok(library) => return Ok(Box::leak(Box::new(library))),
+        match open(path) {
+            Ok(library) => return Ok(library),
             Err(cause) => causes.push(format!("`{}`: {cause}", path.display())),
         }
     }
@@ -78,6 +85,11 @@ fn load() -> Result<&'static OpenClRuntime> {
         "no library that `{PATH_VARIABLE}` names could be loaded ({}); correct it, or unset it to use the system's",
         causes.join("; ")
     )
+}
+
+fn open(path: &OsStr) -> Result<OpenClRuntime, String> {
+    // SAFETY: whoever installs the library, or names it, vouches for it, as for any that the process loads.
+    unsafe { OpenClRuntime::load(path) }.map_err(|cause| cause.to_string())
 }
 
 fn notice_forks() {

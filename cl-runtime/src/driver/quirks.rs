@@ -9,12 +9,14 @@ pub(crate) struct Quirks {
     pub(crate) flush_blocks: bool,
     /// It is not thread-safe.
     pub(crate) single_threaded: bool,
-    /// An out-of-order queue crashes or deadlocks if one thread finishes it, or blocks in a
-    /// transfer, while another enqueues.
+    /// An out-of-order queue crashes if two threads call on it at once, and may deadlock a thread
+    /// that waits for it inside the driver.
     pub(crate) out_of_order_races: bool,
-    /// Memory that passes between two devices is stale, unless the first command has ended by the
-    /// time that the second is enqueued.
-    pub(crate) stale_across_devices: bool,
+    /// Once memory has been mapped through two devices of a context at overlapping times, commands
+    /// there miss each other's results, on any memory.
+    pub(crate) maps_on_one_device: bool,
+    /// It takes an unmap for any map that gave the same pointer, even one that has yet to run.
+    pub(crate) confuses_maps: bool,
     /// Its threads crash if the process exits while they compile or run a kernel.
     pub(crate) crashes_at_exit: bool,
     /// It keeps a launch's sizes and offsets in an `int`.
@@ -33,6 +35,20 @@ pub(crate) struct Quirks {
     pub(crate) loops_over_work_items: bool,
     /// To save keeping a value across a barrier, it computes it again, loads and all.
     pub(crate) loads_late: bool,
+    /// It answers a query for a kernel's attributes from freed memory.
+    pub(crate) attributes_dangle: bool,
+    /// In a copy from an image to a buffer, it multiplies the buffer's offset by the size of a pixel.
+    pub(crate) scales_copy_offset: bool,
+    /// It crashes filling an `image1d_buffer_t`, and cannot copy one.
+    pub(crate) image_buffer_commands_fail: bool,
+    /// It copies between a buffer and a 1D image array only at the array's very start.
+    pub(crate) copies_first_layer_only: bool,
+    /// It declares the image functions only under a macro that OpenCL C 1.x lacks.
+    pub(crate) hides_image_functions: bool,
+    /// It reports every semaphore as not signalled.
+    pub(crate) semaphores_never_signalled: bool,
+    /// Each command goes through its buffer's sub-buffers without a lock, and crashes if one is freed.
+    pub(crate) walks_sub_buffers: bool,
 }
 
 impl Quirks {
@@ -43,17 +59,24 @@ impl Quirks {
             // The runtime for CPUs. That for GPUs has a longer name.
             "Intel(R) OpenCL" => Self {
                 out_of_order_races: true,
-                stale_across_devices: true,
+                maps_on_one_device: true,
                 ..Self::default()
             },
             "NVIDIA CUDA" => Self {
                 narrow_ids: true,
+                copies_first_layer_only: true,
+                semaphores_never_signalled: true,
                 ..Self::default()
             },
             "Oclgrind" => Self {
                 flush_blocks: true,
                 single_threaded: true,
                 reports_need_source: true,
+                attributes_dangle: true,
+                ..Self::default()
+            },
+            "rusticl" => Self {
+                scales_copy_offset: true,
                 ..Self::default()
             },
             _ => Self::default(),
@@ -67,12 +90,16 @@ impl Quirks {
         let major = major.unwrap_or(u32::MAX);
         Self {
             crashes_at_exit: true,
+            confuses_maps: true,
             narrow_group_count: major < 7,
             names_files_after_kernels: major < 7,
             binary_compiles_all: true,
             image_buffer_write_crashes: major == 3,
             loops_over_work_items: true,
             loads_late: major >= 7,
+            image_buffer_commands_fail: major < 7,
+            hides_image_functions: major > 3,
+            walks_sub_buffers: major >= 7,
             ..Self::default()
         }
     }

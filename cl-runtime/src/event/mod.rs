@@ -7,10 +7,10 @@ mod watcher;
 pub(crate) mod worker;
 
 use std::ffi::c_void;
-use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Waker;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
 use opencl_sys as sys;
 
@@ -295,11 +295,29 @@ impl Event {
 
     /// [`wait`](Self::wait) for the runtime's own use: a fault is no error.
     pub(crate) fn wait_for_end(&self) -> Result<()> {
+        if self.lane().is_some_and(|lane| lane.takes_turns()) {
+            self.wait_outside_driver()?;
+        }
         // SAFETY: the list is one live event.
         let waited = unsafe { call!(clWaitForEvents(1, &self.raw())) };
         // The status says why a command failed, and some drivers say that it did nowhere else.
         self.has_ended()?;
         waited
+    }
+
+    /// Looks at the status until it has ended, ever less often.
+    fn wait_outside_driver(&self) -> Result<()> {
+        const EAGER: Duration = Duration::from_micros(200);
+        const LONGEST_NAP: Duration = Duration::from_millis(1);
+        self.flush()?;
+        let start = Instant::now();
+        while !self.has_ended()? {
+            match start.elapsed() {
+                waited if waited < EAGER => thread::yield_now(),
+                waited => thread::sleep(LONGEST_NAP.min(waited / 16)),
+            }
+        }
+        Ok(())
     }
 
     /// Blocks until all of `events`, of any contexts, have ended. Returns the first failure.

@@ -163,8 +163,7 @@ impl Queue {
                 self.copy_area_to_region(row, spare)
             });
         }
-        // Mesa's rusticl multiplies the buffer's offset by the size of a pixel.
-        if region.offset() != 0 && self.device().platform().name() == "rusticl" {
+        if region.offset() != 0 && self.device().platform().quirks().scales_copy_offset {
             let spare = Allocation::uninitialized(self.context(), area.bytes())?;
             let spare = Region::whole(Arc::new(spare));
             self.copy_area_to_region(&spare, area)?;
@@ -206,18 +205,17 @@ impl Queue {
         })
     }
 
-    /// The buffer through which to reach an `image1d_buffer_t` on PoCL before 7, which crashes filling
-    /// one and cannot copy one.
+    /// The buffer through which to reach an `image1d_buffer_t`, where commands on the image fail.
     fn detour(&self, area: &Area) -> Option<Region> {
-        let release = self.device().platform().pocl_release()?;
-        (release < 7).then(|| area.linear())?
+        let quirks = self.device().platform().quirks();
+        quirks.image_buffer_commands_fail.then(|| area.linear())?
     }
 
-    /// NVIDIA's driver copies between a buffer and a 1D array only at the array's very start.
+    /// Whether the driver would get a copy between `area` and a buffer wrong.
     fn copies_first_layer_only(&self, area: &Area) -> bool {
         area.storage.description.kind == ImageKind::Image1dArray
             && (area.origin != [0; 4] || area.size[1] > 1)
-            && self.device().platform().name() == "NVIDIA CUDA"
+            && self.device().platform().quirks().copies_first_layer_only
     }
 
     /// Calls `copy` with each layer of a 1D array, its part of `region`, and a spare array of one layer.

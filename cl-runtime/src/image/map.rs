@@ -83,9 +83,9 @@ impl Queue {
                 (memory, area.storage.clone()),
                 touch,
                 intent,
-                |command| {
+                |queue, command| {
                     create!(clEnqueueMapImage(
-                        self.as_raw(),
+                        queue,
                         memory,
                         command.blocking,
                         intent.flags(),

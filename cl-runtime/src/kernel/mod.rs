@@ -274,7 +274,7 @@ impl Kernel {
 
     /// Its `__attribute__`s as the driver spells them, such as `reqd_work_group_size(8,1,1)`.
     pub fn attributes(&self) -> Result<String> {
-        if self.context().platform().name() == "Oclgrind" {
+        if self.context().platform().quirks().attributes_dangle {
             refuse!(
                 Unsupported,
                 "Oclgrind answers a query for a kernel's attributes from freed memory"

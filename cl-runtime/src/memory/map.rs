@@ -13,6 +13,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use opencl_sys as sys;
 
+use super::read_maps;
 use crate::driver::{Raw, create};
 use crate::error::refuse;
 use crate::fault::flow::Flow;
@@ -68,21 +69,21 @@ impl<'a> Mapping<'a> {
     ///
     /// # Safety
     ///
-    /// `map` must enqueue a map of `memory` with `intent`'s flags on `queue`, and return its pointer.
+    /// `map` must enqueue a map of `memory` with `intent`'s flags on the queue that it is given,
+    /// and return its pointer.
     /// `touch` must stand for `memory` and `intent`'s access, and `owner` must keep `memory` alive.
     pub(crate) unsafe fn new(
         queue: &Queue,
         (memory, owner): (Raw, Arc<dyn Any + Send + Sync>),
         touch: Touch<'a>,
         intent: Intent,
-        map: impl FnOnce(Command) -> Result<Raw>,
+        map: impl FnOnce(Raw, Command) -> Result<Raw>,
     ) -> Result<Self> {
         let host = touch.usage.permissions().host;
         host.check(intent.access())?;
         if intent == Intent::Update {
             host.check(Access::Read)?;
         }
-        let mut pointer = ptr::null_mut();
         let lent = Touch {
             role: Role::Map,
             flow: match intent {
@@ -91,24 +92,43 @@ impl<'a> Mapping<'a> {
             },
             ..touch
         };
-        // The map is on record exactly if this succeeds, so the wait comes after there is a guard.
-        let event = queue.submit_with_event(Activity::other("map"), [lent], |command| {
-            let _turn = queue.lane().turn();
-            map(command).map(|mapped| pointer = mapped)
-        })?;
-        let mapping = Self {
-            queue: queue.clone(),
+        let mut mapping = Self {
+            queue: queue.for_maps()?,
             touch: Touch {
                 role: Role::Unmap,
                 flow: Flow::Untouched,
                 ..touch
             },
             memory,
-            pointer,
+            pointer: ptr::null_mut(),
             _owner: owner,
         };
-        event.wait()?;
+        let confuses_maps = mapping.confuses_maps();
+        let Self {
+            queue,
+            touch,
+            pointer,
+            ..
+        } = &mut mapping;
+        // The map is on record exactly if it is enqueued, and from then on the guard undoes it.
+        let enqueue = |command| {
+            let _turn = queue.lane().turn();
+            map(queue.as_raw(), command).map(|mapped| *pointer = mapped)
+        };
+        let map = || (queue.submit_with_event(Activity::other("map"), [lent], enqueue))?.wait();
+        if confuses_maps {
+            // SAFETY: each is the pointer of a map of `memory` for reading, whose guard is gone.
+            read_maps::mapping(memory, map, |mut dropped| {
+                warn_if_still_mapped(unsafe { queue.unmap(memory, *touch, &mut dropped) })
+            })?;
+        } else {
+            map()?;
+        }
         Ok(mapping)
+    }
+
+    fn confuses_maps(&self) -> bool {
+        self.touch.access == Access::Read && self.queue.device().platform().quirks().confuses_maps
     }
 
     /// The start of the memory, if elements of `T` can lie there and `strides` bytes further on.
@@ -131,31 +151,65 @@ impl<'a> Mapping<'a> {
         if self.pointer.is_null() {
             return Ok(());
         }
-        self.queue.submit(
-            Activity::other("unmap"),
-            [self.touch],
-            Completion::Detached,
-            |command| {
-                // SAFETY: this is the pointer that the map of `memory` gave, and its guard is going.
-                unsafe {
-                    enqueue!(
-                        command,
-                        clEnqueueUnmapMemObject(self.queue.as_raw(), self.memory, self.pointer)
-                    )
-                }?;
-                self.pointer = ptr::null_mut();
-                Ok(())
-            },
-        )?;
+        let (confuses_maps, pointer) = (self.confuses_maps(), self.pointer);
+        // SAFETY: this is the pointer that the map of `memory` gave, and its guard is going.
+        let mut unmap = || unsafe { self.queue.unmap(self.memory, self.touch, &mut self.pointer) };
+        if !confuses_maps {
+            return unmap();
+        }
+        read_maps::unmapping(self.memory, pointer, unmap)?;
+        self.pointer = ptr::null_mut();
         Ok(())
     }
 }
 
 impl Drop for Mapping<'_> {
     fn drop(&mut self) {
-        if let Err(error) = self.unmap() {
-            tracing::warn!(%error, "memory stays mapped, so commands on it will be refused");
+        warn_if_still_mapped(self.unmap());
+    }
+}
+
+fn warn_if_still_mapped(unmapped: Result<()>) {
+    if let Err(error) = unmapped {
+        tracing::warn!(%error, "memory stays mapped, so commands on it will be refused");
+    }
+}
+
+impl Queue {
+    /// The queue to map on: this one, or one on the first device that comes after it.
+    fn for_maps(&self) -> Result<Self> {
+        if self.device_index() == 0 || !self.device().platform().quirks().maps_on_one_device {
+            return Ok(self.clone());
         }
+        let queue = Self::new(self.context())?;
+        queue.wait_for(&[self.bare_marker()?])?;
+        Ok(queue)
+    }
+
+    /// Sets `pointer` to null once the unmap is enqueued.
+    ///
+    /// # Safety
+    ///
+    /// `pointer` must come from a map of `memory`, for which `touch` stands, and be used no more.
+    unsafe fn unmap(&self, memory: Raw, touch: Touch<'_>, pointer: &mut Raw) -> Result<()> {
+        let unmap = |command: Command| {
+            // SAFETY: the caller's promise is the same.
+            unsafe {
+                enqueue!(
+                    command,
+                    clEnqueueUnmapMemObject(self.as_raw(), memory, *pointer)
+                )
+            }?;
+            *pointer = ptr::null_mut();
+            Ok(())
+        };
+        (self.submit(
+            Activity::other("unmap"),
+            [touch],
+            Completion::Detached,
+            unmap,
+        ))
+        .map(drop)
     }
 }
 
@@ -229,9 +283,9 @@ impl Queue {
                 (memory, region.root().clone()),
                 touch,
                 intent,
-                |command| {
+                |queue, command| {
                     create!(clEnqueueMapBuffer(
-                        self.as_raw(),
+                        queue,
                         memory,
                         command.blocking,
                         intent.flags(),

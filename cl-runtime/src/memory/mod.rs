@@ -9,6 +9,7 @@ mod loan;
 mod map;
 mod migrate;
 mod pinned;
+mod read_maps;
 mod rectangle;
 mod svm;
 

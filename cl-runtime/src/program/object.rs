@@ -12,6 +12,7 @@ use crate::buffer::zeroed_vec;
 use crate::driver::info::{Ask, Query, query};
 use crate::driver::{Handle, Kind, Raw, c_string, call, create};
 use crate::error::refuse;
+use crate::queue::exit;
 use crate::{Context, Device, Error, ErrorKind, Result};
 
 pub(super) struct ProgramObject {
@@ -69,12 +70,8 @@ impl ProgramObject {
 
     /// `flags` as the compiler is to get them.
     pub(super) fn compiler_flags(&self, flags: &str) -> Result<CString> {
-        // PoCL 7 declares the image functions only under this macro, which OpenCL C 1.x lacks.
         let hides_images = |device: &Device| {
-            let major = device.driver_version().split('.').next();
-            device.platform().pocl_release().is_some()
-                && major.and_then(|major| major.parse::<u32>().ok()) > Some(3)
-                && device.has_images()
+            device.platform().quirks().hides_image_functions && device.has_images()
         };
         let is_hidden = flags.contains("-cl-std=CL1.") && self.devices.iter().all(hides_images);
         let extra = if is_hidden {
@@ -110,6 +107,9 @@ impl ProgramObject {
                 ptr::null_mut()
             ))
         };
+        if self.context.platform().quirks().crashes_at_exit {
+            exit::come_first();
+        }
         built.map_err(|error| self.failure(error))
     }
 

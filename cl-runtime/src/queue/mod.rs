@@ -2,7 +2,7 @@
 
 mod backlog;
 mod builder;
-mod exit;
+pub(crate) mod exit;
 mod fill;
 mod on_device;
 pub(crate) mod order;
@@ -86,6 +86,8 @@ pub(crate) struct Lane {
     ticket: u32,
     /// Whether calls on it are made one at a time, and never block in the driver. See [`take_turn`].
     takes_turns: bool,
+    /// Whether the process [waits for it](exit) when it exits.
+    delays_exit: bool,
     past: Past,
     hold: QueueHold,
     backlog: Backlog,
@@ -136,6 +138,7 @@ impl Queue {
         let quirks = context.platform().quirks();
         let lane = Arc::new(Lane {
             takes_turns: out_of_order && quirks.out_of_order_races,
+            delays_exit: quirks.crashes_at_exit,
             hold: QueueHold::default(),
             backlog: Backlog::default(),
             handle,
@@ -147,7 +150,7 @@ impl Queue {
             past: Past::default(),
             ledger: Ledger::new(out_of_order),
         });
-        if quirks.crashes_at_exit {
+        if lane.delays_exit {
             exit::register(&lane);
         }
         Self {
@@ -285,6 +288,10 @@ impl Lane {
         &self.backlog
     }
 
+    pub(crate) fn takes_turns(&self) -> bool {
+        self.takes_turns
+    }
+
     /// What must be held during each call on its handle.
     pub(crate) fn turn(&self) -> Option<MutexGuard<'static, ()>> {
         self.takes_turns.then(take_turn)
@@ -308,7 +315,6 @@ impl Lane {
             return self.finish_in_driver();
         }
         let end = self.plain_marker(&[])?;
-        self.flush_now()?;
         match end.wait_for_end() {
             // `clFinish` says nothing of commands that were cancelled.
             Err(error) if error.kind() == ErrorKind::CommandFailed => self.finish_in_driver(),

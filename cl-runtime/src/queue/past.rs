@@ -100,7 +100,7 @@ impl Lane {
     /// Waits for the commands of a queue that will get no more.
     pub(super) fn retire(self: &Arc<Self>) {
         self.request_records();
-        let finished = self.finish_in_driver().is_ok();
+        let finished = self.finish().is_ok();
         self.backlog.close();
         self.close_ledger(finished);
         *lock(&self.past.end) = if finished { End::Finished } else { End::Open };

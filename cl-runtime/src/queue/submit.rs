@@ -4,8 +4,8 @@ use std::ptr;
 
 use opencl_sys as sys;
 
-use super::Queue;
 use super::order::Touch;
+use super::{Queue, exit};
 use crate::driver::{Raw, call};
 use crate::error::refuse;
 use crate::event::hold::Hold;
@@ -95,6 +95,9 @@ impl Queue {
         enqueue: impl FnOnce(Command) -> Result<()>,
     ) -> Result<Option<Event>> {
         let lane = &self.lane;
+        if lane.delays_exit {
+            exit::note_thread();
+        }
         if completion != Completion::Blocking || lane.out_of_order {
             lane.count_command();
         }
@@ -175,7 +178,6 @@ impl Queue {
         {
             by_event |= touch.usage.gather(touch, lane, &mut waits)?;
         }
-        self.settle_across_devices(&waits)?;
         lane.hold
             .follow(waits.iter().filter_map(Event::hold).map(Hold::unreported));
         let needs_event = needs_event || waits_later || by_event;
@@ -228,29 +230,6 @@ impl Queue {
         }
         recorded.and(ended)?;
         Ok(event.filter(|_| completion == Completion::Event))
-    }
-
-    /// Waits on the host for those of `waits` that are on another device, if the driver needs that.
-    fn settle_across_devices(&self, waits: &[Event]) -> Result<()> {
-        if waits.is_empty() || !self.device().platform().quirks().stale_across_devices {
-            return Ok(());
-        }
-        let is_apart = |event: &&Event| {
-            event
-                .lane()
-                .is_some_and(|lane| lane.device != self.lane.device)
-        };
-        for event in waits.iter().filter(is_apart) {
-            if event.is_held() {
-                refuse!(
-                    Unsupported,
-                    "this driver gives stale data when memory passes between devices while a `UserEvent` \
-                     holds back the first of them; complete the event first, or use one device"
-                );
-            }
-            event.wait_for_end()?;
-        }
-        Ok(())
     }
 
     /// Notes a command that has just been enqueued, with its `event` if it has one. It is noted as

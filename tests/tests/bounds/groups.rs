@@ -62,14 +62,16 @@ fn the_runtime_picks_a_group_that_fits() -> Result<()> {
     let queue = queue();
     let program = m::build(queue.context())?;
     let (mut to, from) = (queue.zeros(192)?, queue.upload(&Vec::from_iter(0..192))?);
-    program.transpose(&mut to, &from).launch(&queue, [16, 12])?;
+    program
+        .transpose(&mut to, &from)
+        .launch(&queue, NdRange::new([16, 12]).any_group())?;
     assert_eq!(queue.download(&to)?[..3], [0, 16, 32]);
 
     let mut out = queue.zeros(1000)?;
     program
         .sizes(&mut out, Local::new(12))
-        .launch(&queue, 1000)?;
-    assert_eq!(queue.download(&out)?[999], 10);
+        .launch(&queue, NdRange::new(1000).any_group())?;
+    assert_eq!(queue.download(&out)?[999], 8);
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 //! `cl-syntax/tests/analysis` holds many more kernels, which need no driver.
 
 mod allocation;
+mod group_size;
 mod groups;
 mod idioms;
 mod images;

@@ -126,8 +126,10 @@ fn private_arrays_that_overflow_a_stack() -> Result<()> {
     assert_eq!(launcher.limits(queue.device())?.max_group_size, 128);
     let refused = launcher.launch(&queue, NdRange::new(256).local(256));
     assert_refused(refused, ErrorKind::TooLarge, &["8192 bytes", "at most 128"]);
-    // Without a group size, the runtime picks one that is small enough.
-    program.hoard(&mut p).launch(&queue, 256)?;
+    // Given the choice, the runtime picks a size that is small enough.
+    program
+        .hoard(&mut p)
+        .launch(&queue, NdRange::new(256).any_group())?;
     queue.finish()
 }
 

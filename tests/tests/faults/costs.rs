@@ -32,7 +32,7 @@ fn a_launch_on_one_queue_makes_no_query_and_no_event() {
                 dynamic.launch_unchecked(&queue, 64).unwrap();
                 generated
                     .scale(&mut y, &x, Local::new(1), 5)
-                    .launch_unchecked(&queue, 64)
+                    .launch_unchecked(&queue, cl_runtime::NdRange::new(64).any_group())
                     .unwrap();
             }
         });

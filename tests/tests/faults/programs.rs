@@ -126,7 +126,7 @@ fn generated_launches() {
             unsafe {
                 program
                     .scale(&mut y, &x, Local::new(1), 2)
-                    .launch_unchecked_with_event(&queue, len)
+                    .launch_unchecked_with_event(&queue, cl_runtime::NdRange::new(len).any_group())
             }?
             .wait()?;
             assert!(queue.download(&y)? == vec![6; len]);

@@ -205,14 +205,16 @@ fn a_cached_binary_that_the_driver_rejects_is_built_again() {
         };
         // One program is the source, and one the printed kernel.
         assert_eq!(sources_and_binaries(), [2, 0]);
-        assert_eq!(sources_and_binaries(), [0, 2]);
+        // PoCL's binary of the source is not kept, and its build is put off.
+        let postponed = usize::from(queue.device().platform().version_text().contains("PoCL"));
+        assert_eq!(sources_and_binaries(), [postponed, 2 - postponed]);
         // SAFETY: a driver may reject any binary.
         unsafe {
             driver.on("clCreateProgramWithBinary", |call| {
                 Some(call.fail(sys::CL_INVALID_BINARY))
             })
         };
-        assert_eq!(sources_and_binaries(), [2, 2]);
+        assert_eq!(sources_and_binaries(), [2, 2 - postponed]);
         fs::remove_dir_all(folder).unwrap();
     });
 }

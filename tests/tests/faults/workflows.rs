@@ -134,7 +134,8 @@ fn futures_and_callbacks() {
 #[test]
 fn user_events() {
     // While a user event cannot be set, nothing may be released.
-    on_a_queue_with(&[Outage::Once], &[], |queue| {
+    // Dropped memory whose commands cannot be asked about is only kept from reuse.
+    on_a_queue_with(&[Outage::Once], &["clFlush"], |queue| {
         let mut buffer = queue.upload(&[0, 0])?;
         let gate = UserEvent::new(queue.context())?;
         queue.wait_for(&[gate.event()])?;

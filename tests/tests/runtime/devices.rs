@@ -292,7 +292,7 @@ fn with_no_library_the_error_says_how_to_install_it() {
         std::fs::write(folder.join("libOpenCL.so.1"), "").unwrap();
         rerun(&[
             ("LD_LIBRARY_PATH", folder.to_str().unwrap()),
-            ("OPENCL_DYLIB_PATH", "libOpenCL.so.1"),
+            ("OPENCL_DYLIB_PATH", ""),
         ]);
         return std::fs::remove_dir_all(folder).unwrap();
     }

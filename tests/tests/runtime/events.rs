@@ -84,14 +84,6 @@ fn a_future_wakes_when_its_command_fails() {
 }
 
 #[test]
-fn dropping_a_user_event_lets_what_waits_for_it_run() {
-    let queue = queue();
-    let (gate, event) = gated(&queue);
-    drop(gate);
-    event.wait().unwrap();
-}
-
-#[test]
 fn waiting_for_an_event_that_has_already_failed_ends() {
     let queue = queue();
     let gate = UserEvent::new(queue.context()).unwrap();

@@ -21,6 +21,23 @@ mod answer {
     "#;
 }
 
+#[kernels]
+mod stock {
+    const SOURCE: &str = r#"
+        void insist(global const uint *shelves) {
+            for (uint shelf = 0; shelf < 3; shelf++)
+                if (shelves[shelf] == 0) { printf("%u is empty", shelf); while (1) {} }
+        }
+        kernel void crashes_pocl(global uint *shelves) {
+            if (get_local_id(0) == 0) insist(shelves);
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            shelves[get_global_id(0)] -= 1;
+        }
+        __attribute__((reqd_work_group_size(2, 1, 1)))
+        kernel void count(global uint *shelves) { shelves[get_global_id(0)] += 1; }
+    "#;
+}
+
 /// A folder that does not exist yet, and is removed on drop.
 struct Scratch(PathBuf);
 
@@ -112,6 +129,29 @@ fn a_cached_program_answers_like_a_fresh_one() {
     assert_eq!(stored.len(), 1);
     assert_eq!(describe(), fresh);
     assert_eq!(entries(&scratch.0), stored);
+}
+
+#[test]
+fn a_kernel_that_is_never_launched_is_never_compiled() {
+    require_cache!();
+    let scratch = Scratch::new();
+    let run = || {
+        let queue = Queue::new(&scratch.context()).unwrap();
+        let (program, mut out) = (
+            stock::build(queue.context()).unwrap(),
+            queue.zeros(2).unwrap(),
+        );
+        let count = program.count(&mut out);
+        count.launch(&queue, 2).unwrap();
+        // SAFETY: each work-item has an element.
+        unsafe { count.launch_unchecked(&queue, 2) }.unwrap();
+        let limits = count.limits(queue.device()).unwrap();
+        assert_eq!(queue.download(&out).unwrap(), [2, 2]);
+        (limits, entries(&scratch.0))
+    };
+    let fresh = run();
+    assert_eq!(fresh.1.len(), 2);
+    assert_eq!(run(), fresh);
 }
 
 #[test]

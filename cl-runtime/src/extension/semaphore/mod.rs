@@ -285,10 +285,12 @@ impl Semaphore {
             (Turn::Signal(Some(wait)), Some(signal)) => {
                 return Ok(signal.poll_for_end()? && !wait.poll_for_end()?);
             }
-            (Turn::Untracked, _) if self.context.platform().name() == "NVIDIA CUDA" => refuse!(
-                Unsupported,
-                "NVIDIA's driver reports every semaphore as not signalled; use the signal's event"
-            ),
+            (Turn::Untracked, _) if self.context.platform().quirks().semaphores_never_signalled => {
+                refuse!(
+                    Unsupported,
+                    "NVIDIA's driver reports every semaphore as not signalled; use the signal's event"
+                )
+            }
             _ => {}
         }
         Ok(self.info::<u64>(sys::CL_SEMAPHORE_PAYLOAD_KHR)? != 0)

@@ -94,6 +94,7 @@ impl Staging {
         };
         let quirks = device.platform().quirks();
         most.min(match () {
+            // Staging blocks within the command, which such a queue does not allow.
             () if queue.lane.takes_turns => 0,
             () if quirks.single_threaded => 1,
             () => memory.len() / CHUNK,

@@ -1,0 +1,173 @@
+//! Memory stays bounded when the host outruns the device, or user events overlap.
+
+use std::collections::VecDeque;
+
+use cl_runtime::{Buffer, Event, Queue, Result, UserEvent, kernels};
+use cl_tests::{is_oclgrind, is_rerun, queue, require, rerun};
+
+#[kernels]
+mod m {
+    const SOURCE: &str = r#"
+        kernel void spin(global uint *p, uint n) {
+            uint v = p[0];
+            for (uint i = 0; i < n; i++) v = v * v + i;
+            p[0] = v;
+        }
+    "#;
+}
+
+/// The process's peak memory, in MiB.
+fn peak() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+    line.unwrap()
+        .trim_end_matches("kB")
+        .trim()
+        .parse::<usize>()
+        .unwrap()
+        >> 10
+}
+
+/// Runs `work` in a process of its own, and asserts that it raises the peak by under 400 MiB.
+#[track_caller]
+fn assert_bounded(work: impl FnOnce(&Queue, &m::Program) -> Result<()>) -> Result<()> {
+    require!(cfg!(target_os = "linux"), "Linux", Ok(()));
+    require!(
+        !is_oclgrind(),
+        "a driver that runs in the background",
+        Ok(())
+    );
+    if !is_rerun() {
+        rerun(&[]);
+        return Ok(());
+    }
+    let queue = queue();
+    let program = m::build(queue.context())?;
+    program.spin(&mut queue.zeros(1)?, 1).launch(&queue, 1)?;
+    queue.finish()?;
+    let before = peak();
+    work(&queue, &program)?;
+    queue.finish()?;
+    assert!(peak() - before < 400, "it grew by {} MiB", peak() - before);
+    Ok(())
+}
+
+fn keep_busy(queue: &Queue, program: &m::Program) -> Result<()> {
+    program.spin(&mut queue.zeros(1)?, 1 << 29).launch(queue, 1)
+}
+
+#[test]
+fn small_uploads_behind_a_slow_kernel() -> Result<()> {
+    assert_bounded(|queue, program| {
+        keep_busy(queue, program)?;
+        let data = vec![1; 15_000];
+        (0..12_000).try_for_each(|_| program.spin(&mut queue.upload(&data)?, 1).launch(queue, 1))
+    })
+}
+
+#[test]
+fn dropped_transfers_behind_a_slow_kernel() -> Result<()> {
+    assert_bounded(|queue, program| {
+        let mut buffer = queue.zeros::<u8>(1 << 20)?;
+        keep_busy(queue, program)?;
+        (0..800).try_for_each(|_| queue.write_async(&mut buffer, vec![1u8; 1 << 20]).map(drop))
+    })
+}
+
+/// Enqueues more than a queue takes without waiting.
+fn flood(queue: &Queue) -> Result<Buffer<u8>> {
+    let mut last = queue.upload(&[0])?;
+    for round in 0..6 {
+        let mut large = Buffer::builder(queue.context()).upload(&vec![round; 40 << 20])?;
+        queue.fill(&mut *large.view_mut(1..2)?, 0)?;
+        queue.copy(&mut last, &*large.view(..1)?)?;
+    }
+    Ok(last)
+}
+
+#[test]
+fn the_host_does_not_wait_behind_its_own_user_event() -> Result<()> {
+    let queue = queue();
+    let gate = UserEvent::new(queue.context())?;
+    queue.wait_for(&[gate.event()])?;
+    let (mut target, mut steps) = (queue.upload(&[0u8])?, 0u8);
+    for _ in 0..200 {
+        steps += 1;
+        drop(queue.write_async(&mut *target.view_mut(..1)?, [steps])?);
+        drop(queue.download_async(&queue.upload(&vec![0u8; 1 << 20])?)?);
+    }
+    gate.complete()?;
+    assert_eq!(queue.download(&target)?, [200]);
+    Ok(())
+}
+
+#[test]
+fn the_host_gives_up_waiting_behind_another_librarys_user_event() -> Result<()> {
+    require!(
+        !is_oclgrind(),
+        "a driver that runs in the background",
+        Ok(())
+    );
+    let queue = queue();
+    let gate = UserEvent::new(queue.context())?;
+    // SAFETY: the event is live, and its context knows that a command may wait for it.
+    let foreign = unsafe { Event::from_raw(gate.event().as_raw()) }?;
+    queue.wait_for(&[foreign])?;
+    let last = flood(&queue)?;
+    gate.complete()?;
+    assert_eq!(queue.download(&last)?, [5]);
+    Ok(())
+}
+
+#[test]
+fn a_user_event_that_nothing_waits_for_keeps_nothing() -> Result<()> {
+    assert_bounded(|queue, _| {
+        let idle = UserEvent::new(queue.context())?;
+        for round in 0..100 {
+            let pixels = vec![1u8; (10 << 20) + round];
+            drop(Buffer::builder(queue.context()).upload(&pixels)?);
+        }
+        idle.complete()
+    })
+}
+
+/// Makes a buffer of `size(round)` in each round, while commands always wait for a user event.
+fn overlap(queue: &Queue, size: impl Fn(usize) -> usize) -> Result<()> {
+    let queues = [queue.clone(), Queue::new(queue.context())?];
+    queue.context().set_pool_limit(64 << 20);
+    let mut gates = VecDeque::new();
+    for round in 0..100 {
+        let (queue, len, value) = (&queues[round % 2], size(round), round as u8);
+        let gate = UserEvent::new(queue.context())?;
+        queue.wait_for(&[gate.event()])?;
+        let (mut buffer, first) = match round % 3 {
+            0 => (queue.zeros::<u8>(len)?, 0),
+            _ => (queue.upload(&vec![value; len])?, value),
+        };
+        // SAFETY: the buffer is live, and the second handle is not used.
+        assert_eq!(
+            unsafe { Buffer::<u8>::from_raw(queue.zeros::<u8>(round + 1)?.as_raw()) }?.len(),
+            round + 1
+        );
+        let read = queue.download_async(&*buffer.view(len - 1..)?)?;
+        queue.fill(&mut buffer, 255)?;
+        gates.push_back((gate, read, first, queue));
+        if round > 0 {
+            let (gate, read, first, queue) = gates.pop_front().unwrap();
+            gate.complete()?;
+            assert_eq!(read.wait()?, [first]);
+            queue.finish()?;
+        }
+    }
+    gates.into_iter().try_for_each(|(gate, ..)| gate.complete())
+}
+
+#[test]
+fn user_events_that_overlap_reuse_memory() -> Result<()> {
+    assert_bounded(|queue, _| overlap(queue, |_| 10 << 20))
+}
+
+#[test]
+fn user_events_that_overlap_reuse_memory_of_other_sizes() -> Result<()> {
+    assert_bounded(|queue, _| overlap(queue, |round| (8 << 20) + round * 40_001))
+}
