@@ -17,6 +17,9 @@ pub(crate) struct Quirks {
     pub(crate) maps_on_one_device: bool,
     /// It takes an unmap for any map that gave the same pointer, even one that has yet to run.
     pub(crate) confuses_maps: bool,
+    /// For each event that a command waits for, it searches those before. Out of order, a marker
+    /// waits for every command of its queue, whatever its list.
+    pub(crate) searches_wait_lists: bool,
     /// Its threads crash if the process exits while they compile or run a kernel.
     pub(crate) crashes_at_exit: bool,
     /// It keeps a launch's sizes and offsets in an `int`.
@@ -91,6 +94,7 @@ impl Quirks {
         Self {
             crashes_at_exit: true,
             confuses_maps: true,
+            searches_wait_lists: true,
             narrow_group_count: major < 7,
             names_files_after_kernels: major < 7,
             binary_compiles_all: true,

@@ -1,8 +1,8 @@
 //! Makes a host that outruns the device wait, so that pending commands cannot fill its memory.
 //!
 //! A queue counts the memory that its commands keep in use: the driver's own for each, and whatever
-//! the program has dropped meanwhile. It puts down a marker for each [`STEP`] of that, and past
-//! [`LIMIT`] the next command waits for the oldest marker.
+//! the program has dropped meanwhile. Each [`STEP`] of that ends a stretch of commands, and past
+//! [`LIMIT`] the next command waits for the oldest stretch.
 //!
 //! Invariant: the wait cannot deadlock. It is skipped behind a user event of ours, and it is given
 //! up when nothing moves, since a semaphore or another library may be waiting for this very thread.
@@ -10,8 +10,8 @@
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 use super::Lane;
 use crate::Event;
@@ -25,7 +25,7 @@ const STEP: u64 = LIMIT / 8;
 /// What one command counts for. Drivers take somewhat less.
 const COMMAND: u64 = 4 << 10;
 
-/// How long a marker is waited for, before the limit and this are both doubled.
+/// How long a stretch is waited for, before the limit and this are both doubled.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// How long a thread sleeps between looks. No wait of OpenCL's can be given up.
@@ -33,62 +33,95 @@ const NAP: Duration = Duration::from_micros(200);
 
 #[derive(Default)]
 pub(crate) struct Backlog {
-    /// The bytes since the last marker.
-    unmarked: AtomicU64,
-    marks: Mutex<Marks>,
+    /// The bytes of the open stretch.
+    bytes: AtomicU64,
+    stretches: Mutex<Stretches>,
 }
 
+/// Their events refer to the queue, until it is [closed](Backlog::close).
 #[derive(Default)]
-struct Marks {
-    /// The oldest first, each with the bytes since the one before. They refer to their queue.
-    pending: VecDeque<(Event, u64)>,
+struct Stretches {
+    /// The oldest first.
+    ended: VecDeque<Stretch>,
+    /// The bytes of all those.
     bytes: u64,
+    /// The commands since, on an out-of-order queue.
+    open: VecDeque<Event>,
     doublings: u32,
+}
+
+struct Stretch {
+    /// A marker, or out of order each command: there a marker costs PoCL the square of their number.
+    events: VecDeque<Event>,
+    bytes: u64,
 }
 
 impl Backlog {
     /// Counts memory that the program has dropped, and that commands so far may still use.
     pub(crate) fn add(&self, bytes: usize) {
-        self.unmarked.fetch_add(bytes as u64, Ordering::Relaxed);
+        self.bytes.fetch_add(bytes as u64, Ordering::Relaxed);
+    }
+
+    /// Notes a command of an out-of-order queue.
+    pub(super) fn add_command(&self, event: &Event) {
+        lock(&self.stretches).open.push_back(event.clone());
     }
 
     /// Notes that the commands so far have ended.
     #[inline]
     pub(super) fn restart(&self) {
-        self.unmarked.store(0, Ordering::Relaxed);
+        self.bytes.store(0, Ordering::Relaxed);
     }
 
-    /// Lets go of the markers of a queue that will get no more commands.
+    /// Lets go of the events of a queue whose commands have all ended.
     pub(super) fn close(&self) {
-        *lock(&self.marks) = Marks::default();
+        self.restart();
+        *lock(&self.stretches) = Stretches::default();
     }
 
-    /// The marker to wait for and how long, if the queue is past its limit.
+    fn end_stretch(&self, marker: Option<Event>) {
+        let bytes = self.bytes.swap(0, Ordering::Relaxed);
+        let stretches = &mut *lock(&self.stretches);
+        let mut events = mem::take(&mut stretches.open);
+        events.extend(marker);
+        stretches.bytes += bytes;
+        stretches.ended.push_back(Stretch { events, bytes });
+    }
+
+    /// The event to wait for and how long, if the queue is past its limit.
     fn overdue(&self) -> Option<(Event, Duration)> {
-        let marks = &mut *lock(&self.marks);
-        // One that has failed is over too.
-        while let Some((oldest, bytes)) = marks.pending.front()
-            && oldest.poll_for_end().unwrap_or(true)
-        {
-            marks.bytes -= bytes;
-            marks.pending.pop_front();
+        let all = &mut *lock(&self.stretches);
+        while let Some(oldest) = all.ended.front_mut() {
+            match oldest.events.front() {
+                Some(event) if is_over(event) => drop(oldest.events.pop_front()),
+                Some(_) => break,
+                None => {
+                    all.bytes -= oldest.bytes;
+                    all.ended.pop_front();
+                }
+            }
         }
         // The newest is never waited for, so that the device is not left idle.
-        if marks.pending.len() < 2 {
-            marks.doublings = 0;
+        if all.ended.len() < 2 {
+            all.doublings = 0;
             return None;
         }
-        let oldest = &marks.pending[0].0;
-        (marks.bytes > LIMIT << marks.doublings && !oldest.is_held())
-            .then(|| (oldest.clone(), PATIENCE * (1 << marks.doublings)))
+        let oldest = &all.ended[0].events[0];
+        (all.bytes > LIMIT << all.doublings && !oldest.is_held())
+            .then(|| (oldest.clone(), PATIENCE * (1 << all.doublings)))
     }
+}
+
+/// One that has failed is over too.
+fn is_over(event: &Event) -> bool {
+    event.poll_for_end().unwrap_or(true)
 }
 
 impl Lane {
     /// Counts a command that is about to be submitted, and waits if too much is pending.
     #[inline]
     pub(super) fn count_command(self: &Arc<Self>) {
-        if self.backlog.unmarked.fetch_add(COMMAND, Ordering::Relaxed) >= STEP {
+        if self.backlog.bytes.fetch_add(COMMAND, Ordering::Relaxed) >= STEP {
             self.catch_up();
         }
     }
@@ -96,21 +129,15 @@ impl Lane {
     #[cold]
     fn catch_up(self: &Arc<Self>) {
         // The command meets a failure of the driver again, and reports it.
-        let Ok(marker) = self.plain_marker(&[]) else {
-            return;
-        };
-        let bytes = self.backlog.unmarked.swap(0, Ordering::Relaxed);
-        let mut marks = lock(&self.backlog.marks);
-        marks.bytes += bytes;
-        marks.pending.push_back((marker, bytes));
-        drop(marks);
-        while self.can_flush()
-            && let Some((oldest, patience)) = self.backlog.overdue()
+        let marker = (!self.out_of_order).then(|| self.plain_marker(&[]).ok());
+        self.backlog.end_stretch(marker.flatten());
+        while let Some((oldest, patience)) = self.backlog.overdue()
+            && self.can_flush()
         {
             let start = Instant::now();
-            while !oldest.poll_for_end().unwrap_or(true) {
+            while !is_over(&oldest) {
                 if start.elapsed() > patience {
-                    let doublings = &mut lock(&self.backlog.marks).doublings;
+                    let doublings = &mut lock(&self.backlog.stretches).doublings;
                     *doublings = (*doublings + 1).min(20);
                     return;
                 }

@@ -4,6 +4,7 @@ mod backlog;
 mod builder;
 pub(crate) mod exit;
 mod fill;
+mod join;
 mod on_device;
 pub(crate) mod order;
 mod past;
@@ -226,7 +227,7 @@ impl Queue {
     /// [`finish`](Self::finish) for the runtime's own waits, which leave faults to the user.
     pub(crate) fn drain(&self) -> Result<()> {
         self.lane.finish()?;
-        self.lane.backlog.restart();
+        self.lane.backlog.close();
         self.owner.collect_times();
         Ok(())
     }

@@ -98,10 +98,8 @@ impl Queue {
         if lane.delays_exit {
             exit::note_thread();
         }
-        if completion != Completion::Blocking || lane.out_of_order {
-            lane.count_command();
-        }
         if completion != Completion::Blocking {
+            lane.count_command();
             return self.submit_counted(activity, touches, completion, enqueue);
         }
         lane.hold.reporting(|| {
@@ -181,6 +179,7 @@ impl Queue {
         lane.hold
             .follow(waits.iter().filter_map(Event::hold).map(Hold::unreported));
         let needs_event = needs_event || waits_later || by_event;
+        let waits = self.shortened(waits)?;
         let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
         let started = self.owner.track.as_ref().map(|track| track.start(activity));
         let (mut raw, mut first) = (ptr::null_mut(), None);
@@ -209,6 +208,9 @@ impl Queue {
         if event.is_none() && needs_event {
             self.drain()?;
             return Err(no_event());
+        }
+        if let Some(event) = event.as_ref().filter(|_| lane.out_of_order && !blocking) {
+            lane.backlog.add_command(event);
         }
         let recorded = self.record(touches, event.as_ref(), by_event);
         drop(guard);

@@ -89,6 +89,26 @@ fn two_devices_keep_program_order() {
 }
 
 #[test]
+fn a_write_waits_for_thousands_of_readers() {
+    require!(
+        !is_oclgrind(),
+        "a driver that runs one queue while another waits"
+    );
+    let context = context();
+    let held = Queue::builder(&context).out_of_order(true).build().unwrap();
+    let free = in_order(&context);
+    let mut buffer = free.upload(&[1u8]).unwrap();
+    let gate = UserEvent::new(&context).unwrap();
+    held.wait_for(&[gate.event()]).unwrap();
+    let reads = Vec::from_iter((0..5000).map(|_| held.download_async(&buffer).unwrap()));
+    free.fill(&mut buffer, 2).unwrap();
+    free.flush().unwrap();
+    gate.complete().unwrap();
+    assert!(reads.into_iter().all(|read| read.wait().unwrap() == [1]));
+    assert_eq!(free.download(&buffer).unwrap(), [2]);
+}
+
+#[test]
 fn order_holds_with_more_queues_than_the_fast_path_has_room_for() {
     require!(!is_oclgrind(), "a thread-safe driver");
     let context = context();

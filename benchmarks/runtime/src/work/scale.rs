@@ -4,7 +4,7 @@ use std::sync::Barrier;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use cl_runtime::{Device, Queue};
+use cl_runtime::{Context, Device, Queue, UserEvent};
 
 use super::MIB;
 use crate::Result;
@@ -15,7 +15,12 @@ const LEN: usize = 1024;
 
 pub fn tenfold(_: &Libraries) -> Result {
     println!("cl-runtime alone, in a new process: time, and growth of resident memory");
-    for (what, amount) in [("launches", 10_000), ("buffers", 2_000), ("MiB", 64)] {
+    for (what, amount) in [
+        ("launches", 10_000),
+        ("buffers", 2_000),
+        ("MiB", 64),
+        ("reads", 2_000),
+    ] {
         let mut times = Vec::new();
         for amount in [amount, 10 * amount] {
             let run = |_| measure::child(&["scale", what, &amount.to_string()]);
@@ -37,6 +42,9 @@ pub fn tenfold(_: &Libraries) -> Result {
 /// Prints the seconds that `amount` of `what` takes, and the KiB by which the process grows.
 pub fn child(what: &str, amount: &str) -> Result {
     let (ours, amount): (_, usize) = (Ours::open(&Device::preferred()?)?, amount.parse()?);
+    if what == "reads" {
+        return pending_reads(ours.queue.context(), amount);
+    }
     let (len, buffers, launches) = match what {
         "launches" => (LEN, 1, amount),
         "buffers" => (LEN, amount, 1),
@@ -67,6 +75,25 @@ pub fn child(what: &str, amount: &str) -> Result {
         resident_kib()? - before
     );
     check(&out, |index| (1 + 2 * launches) as f32 * data[index])
+}
+
+/// Holds `count` reads of one buffer back on an out-of-order queue, and then a write to it.
+fn pending_reads(context: &Context, count: usize) -> Result {
+    let queue = Queue::builder(context).out_of_order(true).build()?;
+    let (mut buffer, gate) = (queue.upload(&[0.0f32])?, UserEvent::new(context)?);
+    queue.wait_for(&[gate.event()])?;
+    queue.fill(&mut buffer, 1.0)?;
+
+    let (start, before) = (Instant::now(), resident_kib()?);
+    let reads = (0..count).map(|_| queue.download_async(&buffer));
+    let reads = reads.collect::<cl_runtime::Result<Vec<_>>>()?;
+    queue.fill(&mut buffer, 2.0)?;
+    let grown = resident_kib()? - before;
+    gate.complete()?;
+    let values = reads.into_iter().map(|read| Ok(read.wait()?[0]));
+    let values = values.collect::<Result<Vec<_>>>()?;
+    println!("{} {grown}", start.elapsed().as_secs_f64());
+    check(&values, |_| 1.0)
 }
 
 fn resident_kib() -> Result<f64> {
