@@ -22,8 +22,11 @@ pub(crate) struct Allocation {
     /// No other allocation has it, before or after.
     serial: u64,
     usage: Arc<Usage>,
-    /// Whether it came from the pool, and its handle has stayed within this crate.
+    /// Whether the pool keeps it for `zeros` and `upload`.
     pooled: AtomicBool,
+    /// The flags that it was made with, if the driver owns the memory and the handle has stayed
+    /// within this crate. Otherwise 0.
+    own_flags: AtomicU64,
     /// The host or shared memory beneath it. It is let go after the handle.
     backing: Option<Arc<Backing>>,
     sub_buffers: SubBuffers,
@@ -39,6 +42,7 @@ impl Allocation {
             serial: NEXT.fetch_add(1, Ordering::Relaxed),
             usage: Arc::new(Usage::new(context.domain())),
             pooled: AtomicBool::new(false),
+            own_flags: AtomicU64::new(0),
             backing: None,
             sub_buffers: SubBuffers::default(),
         }
@@ -89,7 +93,11 @@ impl Allocation {
                 raw.map_err(|error| error.about(format_args!("allocating {bytes} bytes")))?,
             )
         };
-        Ok(Self::new(context, handle, bytes))
+        let allocation = Self::new(context, handle, bytes);
+        if flags & sys::CL_MEM_USE_HOST_PTR == 0 {
+            (allocation.own_flags).store(flags & !sys::CL_MEM_COPY_HOST_PTR, Ordering::Relaxed);
+        }
+        Ok(allocation)
     }
 
     /// Refuses more than every device of `context` can allocate at once.
@@ -129,17 +137,27 @@ impl Allocation {
         self
     }
 
+    /// Lets it be reused only while it cannot be released.
+    pub(crate) fn prefer_release(&self) {
+        self.pooled.store(false, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_pooled(&self) -> bool {
+        self.pooled.load(Ordering::Relaxed)
+    }
+
     /// Needed before its handle leaves this crate, or anything is attached to the handle.
     pub(crate) fn keep_from_pool(&self) -> &Self {
-        self.pooled.store(false, Ordering::Relaxed);
+        self.own_flags.store(0, Ordering::Relaxed);
         self
     }
 
-    /// Whether the pool may have it: no image, mapping or foreign code can reach the memory.
-    pub(crate) fn is_reusable(&self) -> bool {
-        self.pooled.load(Ordering::Relaxed)
-            && Arc::strong_count(&self.usage) == 1
-            && !self.usage.is_mapped()
+    /// The flags that it was made with, if it can be reused: no image, mapping or foreign code can
+    /// reach the memory.
+    pub(crate) fn reusable_flags(&self) -> Option<u64> {
+        let flags = self.own_flags.load(Ordering::Relaxed);
+        (flags != 0 && Arc::strong_count(&self.usage) == 1 && !self.usage.is_mapped())
+            .then_some(flags)
     }
 
     #[inline]

@@ -11,6 +11,9 @@ use crate::access::Permissions;
 use crate::driver::Raw;
 use crate::error::refuse;
 use crate::memory::{Backing, Loan};
+use crate::pool::Contents;
+use crate::profile::Activity;
+use crate::queue::order::Access;
 use crate::{AlignedBox, Context, HostAccess, KernelAccess, Result};
 
 /// Makes a [`Buffer`] with access flags, or in host memory. Start with [`Buffer::builder`].
@@ -57,27 +60,45 @@ impl<T: Pod> BufferBuilder<T> {
 
     /// A buffer of `len` elements whose bytes are all zero.
     pub fn zeros(&self, len: usize) -> Result<Buffer<T>> {
+        if self.context.raw().may_hold() {
+            return self.reusing(len, Contents::Zeros);
+        }
         Allocation::check_size(&self.context, byte_size::<T>(len)?)?;
         self.upload(&zeroed_vec(len)?)
     }
 
     /// A buffer that holds a copy of `data`.
     pub fn upload(&self, data: &[T]) -> Result<Buffer<T>> {
-        let place = if self.host_visible {
-            sys::CL_MEM_ALLOC_HOST_PTR
-        } else {
-            0
-        };
+        if self.context.raw().may_hold() && self.permissions.host.check(Access::Write).is_ok() {
+            return self.reusing(data.len(), Contents::Copy(bytemuck::cast_slice(data)));
+        }
         Buffer::create(&self.context, data.len(), |bytes| {
             // SAFETY: `data` has `bytes`. The driver only reads it, and is done when it returns.
             unsafe {
                 self.allocate(
-                    place | sys::CL_MEM_COPY_HOST_PTR,
+                    self.place() | sys::CL_MEM_COPY_HOST_PTR,
                     bytes,
                     data.as_ptr().cast_mut().cast(),
                 )
             }
         })
+    }
+
+    /// A buffer in memory that was dropped, if there is any, for a time when none can be released.
+    fn reusing(&self, len: usize, contents: Contents<'_>) -> Result<Buffer<T>> {
+        let (context, kind) = (&self.context, (self.place(), self.permissions));
+        Buffer::create(context, len, |bytes| {
+            let take = || context.pool().take_ready(context, kind, bytes, contents);
+            context.timed(Activity::transfer("write", bytes), take)
+        })
+    }
+
+    fn place(&self) -> u64 {
+        if self.host_visible {
+            sys::CL_MEM_ALLOC_HOST_PTR
+        } else {
+            0
+        }
     }
 
     /// A buffer whose storage is `memory` (`CL_MEM_USE_HOST_PTR`). It owns the memory, and drops it

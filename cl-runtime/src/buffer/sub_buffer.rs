@@ -71,7 +71,7 @@ impl Lease {
         if needs_keeping(context) {
             sub_buffers.is_keeping.store(true, Ordering::Relaxed);
             // They would slow down the memory's next user.
-            root.keep_from_pool();
+            root.prefer_release();
             // For any other end PoCL adds a sub-buffer of its own. None can start in the excess.
             // One from the start may stand for a `Buffer`, whose handle must have its size.
             if range.start != 0 {
@@ -142,7 +142,7 @@ fn create(root: &Allocation, range: &Range<usize>) -> Result<Handle> {
 impl SubBuffers {
     /// Whether commands on the allocation must be enqueued under [`Usage::lock_shared`].
     #[inline]
-    pub(super) fn is_keeping(&self) -> bool {
+    pub(crate) fn is_keeping(&self) -> bool {
         self.is_keeping.load(Ordering::Relaxed)
     }
 

@@ -19,6 +19,7 @@ use cl_syntax::{Checked, Guards, PrivateMemory, Prover, Reason};
 
 use crate::error::refuse;
 use crate::launch::{Arg, Entry, HiddenArgs, Launch, Value};
+use crate::program::Launches;
 use crate::queue::order::Access;
 use crate::queue::submit::Completion;
 use crate::sync::Lazy;
@@ -116,9 +117,13 @@ impl CheckedKernel {
         let Ok(kernel) = self.on_device(index)? else {
             return Ok(own);
         };
-        let usual = kernel
-            .variants
-            .usual(self, kernel, index, Arrangement::default())?;
+        let usual = kernel.variants.usual(
+            self,
+            kernel,
+            index,
+            Arrangement::default(),
+            Launches::Unknown,
+        )?;
         Ok(KernelLimits {
             max_group_size: usual
                 .limits
@@ -175,7 +180,11 @@ impl CheckedKernel {
             let (arrangement, rare);
             arrangement = self.arrangement(kernel, &launch)?;
             let variant = match verdict::judge(kernel, &self.source.lines, &mut launch)? {
-                None => kernel.variants.usual(self, kernel, index, arrangement)?,
+                None => {
+                    kernel
+                        .variants
+                        .usual(self, kernel, index, arrangement, Launches::Certain)?
+                }
                 Some(guards) => {
                     rare = kernel
                         .variants

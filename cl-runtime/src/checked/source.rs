@@ -143,7 +143,13 @@ impl Source {
 
     /// Builds a printed text. A compiler that takes every float to be finite may drop a guard after
     /// an infinity, so that assumption is left out.
-    pub(super) fn build_printed(&self, device: &Device, name: &str, text: &str) -> Result<Program> {
+    pub(super) fn build_printed(
+        &self,
+        device: &Device,
+        name: &str,
+        text: &str,
+        launches: Launches,
+    ) -> Result<Program> {
         let mut flags = format!("-cl-std={} -w", self.std.max(Std::Cl12).name());
         for flag in self.flags.split(' ') {
             flags += " ";
@@ -159,7 +165,7 @@ impl Source {
                 std::slice::from_ref(device),
                 text,
                 flags.trim_end(),
-                Launches::Certain,
+                launches,
             )
         };
         self.context
@@ -283,7 +289,12 @@ impl Source {
             let queue = Queue::builder(&self.context).device(device).build()?;
             let buffer = queue.zeros(usize::try_from(layout.bytes).unwrap_or(usize::MAX))?;
             if let Some(text) = &layout.initializer {
-                let program = self.build_printed(device, "variables at program scope", text)?;
+                let program = self.build_printed(
+                    device,
+                    "variables at program scope",
+                    text,
+                    Launches::Certain,
+                )?;
                 // SAFETY: the initialiser takes the buffer, which is ours, and stays within it.
                 unsafe { run_once(&queue, &program, Printed::ENTRY, &buffer) }?;
             }

@@ -8,6 +8,7 @@ use super::source::SharedState;
 use super::{CheckedKernel, Lines, OnDevice};
 use crate::fault::{Explain, Fault, Record};
 use crate::launch::{Entry, HiddenArgs, Launch};
+use crate::program::Launches;
 use crate::sync::{Lazy, lock};
 use crate::{DeviceType, KernelLimits, Result};
 
@@ -49,6 +50,7 @@ impl Variants {
         kernel: &OnDevice,
         device: usize,
         arrangement: Arrangement,
+        launches: Launches,
     ) -> Result<&Variant> {
         let usual =
             &self.usual[usize::from(arrangement.has_views)][usize::from(arrangement.has_aliases)];
@@ -59,6 +61,7 @@ impl Variants {
                 device,
                 arrangement,
                 kernel.prover().0.usual(),
+                launches,
             )
         })
     }
@@ -86,7 +89,14 @@ impl Variants {
         } else {
             needed.clone()
         };
-        let variant = Arc::new(Variant::new(owner, kernel, device, arrangement, &guards)?);
+        let variant = Arc::new(Variant::new(
+            owner,
+            kernel,
+            device,
+            arrangement,
+            &guards,
+            Launches::Certain,
+        )?);
         others.push((arrangement, guards, variant.clone()));
         Ok(variant)
     }
@@ -100,6 +110,7 @@ impl Variant {
         index: usize,
         arrangement: Arrangement,
         guards: &Guards,
+        launches: Launches,
     ) -> Result<Self> {
         let (original, source) = (&owner.entry, &owner.source);
         let device = &original.context().devices()[index];
@@ -130,7 +141,7 @@ impl Variant {
             ))
         };
         let program = source
-            .build_printed(device, &original.name, &text)
+            .build_printed(device, &original.name, &text, launches)
             .map_err(about)?;
         let entry = Entry::new(&program, Printed::ENTRY.into(), original.parameters.clone())
             .map_err(about)?;

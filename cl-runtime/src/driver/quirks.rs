@@ -95,7 +95,7 @@ impl Quirks {
             crashes_at_exit: true,
             confuses_maps: true,
             searches_wait_lists: true,
-            narrow_group_count: major < 7,
+            narrow_group_count: true,
             names_files_after_kernels: major < 7,
             binary_compiles_all: true,
             image_buffer_write_crashes: major == 3,

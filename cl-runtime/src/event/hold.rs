@@ -14,15 +14,19 @@ use crate::sync::lock;
 /// Numbers the user events that were dropped unset, in the order of their dropping. 0 is none.
 type Serial = u64;
 
-/// The latest that any wait has returned.
-static REPORTED: AtomicU64 = AtomicU64::new(0);
+/// A user event that was dropped unset.
+struct Dropped {
+    serial: Serial,
+    /// Whether any wait has returned it.
+    is_reported: AtomicBool,
+}
 
 #[derive(Default)]
 struct Node {
     /// How many of the holds that it follows have yet to end.
     pending: usize,
     /// The latest of its user events to be dropped unset.
-    dropped: Serial,
+    dropped: Option<Arc<Dropped>>,
     /// Each with the serial up to which that one is not to be told.
     followers: Vec<(Arc<Mutex<Node>>, Serial)>,
 }
@@ -51,11 +55,16 @@ impl Hold {
     /// Ends one that [`new`](Self::new) made, and those that were waiting only for it.
     pub(super) fn end(&self, was_dropped: bool) {
         static LATEST: AtomicU64 = AtomicU64::new(0);
-        let dropped = was_dropped.then(|| LATEST.fetch_add(1, Ordering::Relaxed) + 1);
-        let mut ending = vec![(Arc::clone(&self.node), dropped.unwrap_or(0))];
+        let dropped = was_dropped.then(|| {
+            Arc::new(Dropped {
+                serial: LATEST.fetch_add(1, Ordering::Relaxed) + 1,
+                is_reported: AtomicBool::new(false),
+            })
+        });
+        let mut ending = vec![(Arc::clone(&self.node), dropped)];
         while let Some((node, dropped)) = ending.pop() {
             let node = &mut *lock(&node);
-            node.dropped = node.dropped.max(dropped);
+            node.learn(dropped);
             node.pending -= 1;
             if node.pending == 0 {
                 let followers = std::mem::take(&mut node.followers).into_iter();
@@ -71,7 +80,7 @@ impl Hold {
             // Always the earlier node's lock first.
             let (node, own) = (&mut *lock(&node), &mut *lock(&hold.node));
             if node.pending == 0 {
-                own.dropped = own.dropped.max(node.news_since(known));
+                own.learn(node.news_since(known));
             } else {
                 own.pending += 1;
                 node.followers.push((Arc::clone(&hold.node), known));
@@ -89,31 +98,32 @@ impl Hold {
     /// Whether it neither holds anything back nor has anything to report.
     fn is_spent(&self) -> bool {
         let node = lock(&self.node);
-        node.pending == 0 && node.news_since(self.known) == 0
+        node.pending == 0 && node.news_since(self.known).is_none()
     }
 
     /// The same, less what some wait has reported. Old commands on a buffer do not taint new ones.
     pub(crate) fn unreported(&self) -> Self {
-        let mut hold = self.clone();
-        if !self.is_active() {
-            hold.known = hold.known.max(REPORTED.load(Ordering::Relaxed));
+        let (mut hold, node) = (self.clone(), lock(&self.node));
+        if let Some(dropped) = node.news_since(self.known)
+            && node.pending == 0
+            && dropped.is_reported.load(Ordering::Relaxed)
+        {
+            hold.known = dropped.serial;
         }
         hold
     }
 
     /// The error if a user event was dropped unset. The `queue` of its commands does not repeat it.
     pub(crate) fn verdict(&self, queue: Option<&QueueHold>) -> Result<()> {
-        let dropped = lock(&self.node).news_since(self.known);
-        if dropped == 0 {
+        let Some(dropped) = lock(&self.node).news_since(self.known) else {
             return Ok(());
-        }
-        REPORTED.fetch_max(dropped, Ordering::Relaxed);
-        if let Some(hold) = queue
-            .map(|queue| lock(&queue.hold))
-            .as_deref_mut()
-            .and_then(Option::as_mut)
-        {
-            hold.known = hold.known.max(dropped);
+        };
+        dropped.is_reported.store(true, Ordering::Relaxed);
+        if let Some(queue) = queue {
+            let Holds { all, barriers } = &mut *lock(&queue.holds);
+            for hold in all.iter_mut().chain(barriers) {
+                hold.known = hold.known.max(dropped.serial);
+            }
         }
         refuse!(
             CommandFailed,
@@ -124,50 +134,81 @@ impl Hold {
 }
 
 impl Node {
-    fn news_since(&self, known: Serial) -> Serial {
-        if self.dropped > known {
-            self.dropped
-        } else {
-            0
-        }
+    fn news_since(&self, known: Serial) -> Option<Arc<Dropped>> {
+        self.dropped
+            .clone()
+            .filter(|dropped| dropped.serial > known)
+    }
+
+    fn learn(&mut self, dropped: Option<Arc<Dropped>>) {
+        let both = self.dropped.take().into_iter().chain(dropped);
+        self.dropped = both.max_by_key(|dropped| dropped.serial);
     }
 }
 
-/// The hold on a queue's next command.
+/// Makes `own` last as long as any of `holds` too.
+fn extend(own: &mut Option<Hold>, holds: impl Iterator<Item = Hold>) {
+    let is_own = |hold: &Hold| (own.as_ref()).is_some_and(|own| Arc::ptr_eq(&own.node, &hold.node));
+    let holds: Vec<_> = holds
+        .filter(|hold| !hold.is_spent() && !is_own(hold))
+        .collect();
+    if !holds.is_empty() {
+        *own = Some(Hold::after(holds.into_iter().chain(own.take())));
+    }
+}
+
+/// The holds on a queue's commands.
 #[derive(Default)]
 pub(crate) struct QueueHold {
-    /// Whether `hold` is `Some`.
+    /// Whether [`Holds::all`] is `Some`.
     is_some: AtomicBool,
-    hold: Mutex<Option<Hold>>,
+    holds: Mutex<Holds>,
+}
+
+#[derive(Default)]
+struct Holds {
+    /// On any command so far. In order, that holds the next one too.
+    all: Option<Hold>,
+    /// On the barriers so far, which hold the next command even out of order.
+    barriers: Option<Hold>,
 }
 
 impl QueueHold {
+    /// The hold on a marker for all commands so far.
     #[inline]
     pub(crate) fn current(&self) -> Option<Hold> {
         if !self.is_some.load(Ordering::Acquire) {
             return None;
         }
-        let mut hold = lock(&self.hold);
-        hold.take_if(|hold| hold.is_spent());
-        self.is_some.store(hold.is_some(), Ordering::Release);
-        hold.clone()
+        let mut holds = lock(&self.holds);
+        if holds.all.take_if(|hold| hold.is_spent()).is_some() {
+            holds.barriers = None;
+            self.is_some.store(false, Ordering::Release);
+        }
+        holds.all.clone()
+    }
+
+    /// The hold on a command out of order that waits for events with these `holds`.
+    pub(crate) fn out_of_order(&self, holds: impl Iterator<Item = Hold>) -> Option<Hold> {
+        self.current()?;
+        let mut hold = lock(&self.holds).barriers.clone();
+        extend(&mut hold, holds);
+        hold
     }
 
     /// Must come before the queue gets a command that waits for events with these holds.
     pub(crate) fn follow(&self, holds: impl Iterator<Item = Hold>) {
-        let mut holds: Vec<_> = holds.filter(|hold| !hold.is_spent()).collect();
-        if holds.is_empty() {
-            return;
+        let mut holds = holds.peekable();
+        if holds.peek().is_some() {
+            let own = &mut lock(&self.holds).all;
+            extend(own, holds);
+            self.is_some.store(own.is_some(), Ordering::Release);
         }
-        let mut own = lock(&self.hold);
-        holds.retain(|hold| {
-            own.as_ref()
-                .is_none_or(|own| !Arc::ptr_eq(&own.node, &hold.node))
-        });
-        if !holds.is_empty() {
-            *own = Some(Hold::after(holds.into_iter().chain(own.take())));
-            self.is_some.store(true, Ordering::Release);
-        }
+    }
+
+    /// Must come before the queue gets a barrier that waits for `holds`, after [`follow`](Self::follow).
+    pub(crate) fn add_barrier(&self, holds: impl Iterator<Item = Hold>) {
+        extend(&mut lock(&self.holds).barriers, holds);
     }
 
     /// Runs `wait`, which must wait for the queue's commands so far, or for the last of them. Returns,

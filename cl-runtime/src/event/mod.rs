@@ -93,14 +93,10 @@ impl Timestamps {
 }
 
 impl Event {
-    fn new(handle: Handle, source: Source) -> Self {
+    fn new(handle: Handle, source: Source, hold: Option<Hold>) -> Self {
         Self(Arc::new(Inner {
             handle,
-            hold: match &source {
-                Source::Lane(lane) => lane.hold().current(),
-                Source::User(gate) => Some(gate.hold.clone()),
-                Source::Foreign(_) | Source::Host => None,
-            },
+            hold,
             source,
             first: OnceLock::new(),
             suspects: OnceLock::new(),
@@ -112,9 +108,19 @@ impl Event {
     ///
     /// The caller must own a reference to `raw`, the event of a command on `lane`, and gives it up.
     pub(crate) unsafe fn of_command(lane: &Arc<Lane>, raw: Raw) -> Self {
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::behind(lane.hold().current(), lane, raw) }
+    }
+
+    /// [`of_command`](Self::of_command) where it is known what holds this very command.
+    ///
+    /// # Safety
+    ///
+    /// As for `of_command`.
+    pub(crate) unsafe fn behind(hold: Option<Hold>, lane: &Arc<Lane>, raw: Raw) -> Self {
         // SAFETY: the caller vouches for `raw`.
         let handle = unsafe { Handle::own(lane.handle().context(), Kind::Event, raw) };
-        Self::new(handle, Source::Lane(Arc::clone(lane)))
+        Self::new(handle, Source::Lane(Arc::clone(lane)), hold)
     }
 
     /// Makes it stand for all from the start of `first` on.
@@ -135,7 +141,7 @@ impl Event {
 
     /// An event of no queue, such as one made from another API's fence.
     pub(crate) fn of_host(handle: Handle) -> Self {
-        Self::new(handle, Source::Host)
+        Self::new(handle, Source::Host, None)
     }
 
     /// Wraps a `cl_event`. The caller keeps its own reference.
@@ -158,6 +164,7 @@ impl Event {
             Ok(Self::new(
                 Handle::retain(context.raw(), Kind::Event, raw)?,
                 source,
+                None,
             ))
         }
     }

@@ -73,7 +73,11 @@ impl UserEvent {
             hold: Hold::new(),
         });
         Ok(Self {
-            event: Event::new(handle, Source::User(Arc::clone(&gate))),
+            event: Event::new(
+                handle,
+                Source::User(Arc::clone(&gate)),
+                Some(gate.hold.clone()),
+            ),
             gate,
             _context: context.clone(),
         })

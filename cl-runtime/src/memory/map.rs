@@ -103,7 +103,7 @@ impl<'a> Mapping<'a> {
             pointer: ptr::null_mut(),
             _owner: owner,
         };
-        let confuses_maps = mapping.confuses_maps();
+        let (confuses_maps, asked) = (mapping.confuses_maps(), queue.lane().hold());
         let Self {
             queue,
             touch,
@@ -116,6 +116,8 @@ impl<'a> Mapping<'a> {
             map(queue.as_raw(), command).map(|mapped| *pointer = mapped)
         };
         let map = || (queue.submit_with_event(Activity::other("map"), [lent], enqueue))?.wait();
+        // The queue that was asked must not repeat what the one that maps has reported.
+        let map = || asked.reporting(|| Ok(map()))?;
         if confuses_maps {
             // SAFETY: each is the pointer of a map of `memory` for reading, whose guard is gone.
             read_maps::mapping(memory, map, |mut dropped| {

@@ -6,8 +6,8 @@
 mod stock;
 
 use std::collections::VecDeque;
-use std::mem;
 use std::sync::{Arc, Mutex};
+use std::{mem, ptr};
 
 pub(crate) use stock::Contents;
 use stock::{FreeQueue, Stock, size_class};
@@ -60,27 +60,40 @@ impl Pool {
 
     /// At least `bytes` that start with `contents` and depend on no queue, for a time when a user
     /// event holds some. It is larger only once more than the limit has piled up in other sizes.
+    ///
+    /// `place` is 0 or `CL_MEM_ALLOC_HOST_PTR`. To be given a copy, it must let the host write.
     pub(crate) fn take_ready(
         &self,
         context: &Context,
+        (place, permissions): (u64, Permissions),
         bytes: usize,
         contents: Contents<'_>,
     ) -> Result<Allocation> {
         let (mut idle, mut size) = (lock(&self.idle), bytes);
-        let mut found = idle.stock.take(size).or_else(|| idle.take_finished(size));
+        let flags = place | permissions.flags();
+        let is_plain = place == 0 && permissions == Permissions::default();
+        let mut found = (idle.stock.take(flags, size))
+            .or_else(|| is_plain.then(|| idle.take_finished(size))?);
         let class = size_class(bytes);
         if found.is_none()
             && idle.stock.bytes() > idle.limit
             && Allocation::check_size(context, class).is_ok()
         {
             size = class;
-            found = idle.stock.take(size);
+            found = idle.stock.take(flags, size);
         }
         drop(idle);
-        let allocation = match found {
-            Some(used) => used.with_permissions(context, Permissions::default()),
-            None => Allocation::uninitialized(context, size)?.for_pool(),
+        let mut allocation = match found {
+            Some(used) => used,
+            // SAFETY: these flags call for no host pointer.
+            None => unsafe { Allocation::create(context, flags, size, ptr::null_mut()) }?,
         };
+        allocation = allocation.with_permissions(context, permissions);
+        if is_plain && !allocation.sub_buffers().is_keeping() {
+            allocation = allocation.for_pool();
+        } else {
+            allocation.prefer_release();
+        }
         let queue = self.free_queue.get_or_make(|| FreeQueue::new(context))?;
         queue.set(&allocation, contents).map(|()| allocation)
     }
@@ -105,19 +118,20 @@ impl Pool {
         }
     }
 
-    /// Keeps `allocation` if it came from [`take`](Self::take) and nothing else can reach it.
+    /// Keeps `allocation` if nothing else can reach it, and it came from here or cannot be released.
     pub(crate) fn give(&self, allocation: Allocation) {
-        if !allocation.is_reusable() {
+        let Some(flags) = allocation.reusable_flags() else {
             return;
-        }
+        };
         let context = Arc::clone(allocation.handle().context());
         if !context.may_hold() {
             return keep(&self.idle, allocation);
         }
         // Its queue may be held later. If this fails, so does asking whether it is finished.
         let _ = allocation.usage().close();
+        allocation.usage().charge_queues(allocation.bytes());
         let mut idle = lock(&self.idle);
-        idle.stock.put(allocation);
+        idle.stock.put(flags, allocation);
         if !mem::replace(&mut idle.will_restock, true) {
             drop(idle);
             let idle = Arc::downgrade(&self.idle);
@@ -133,6 +147,9 @@ impl Pool {
 }
 
 fn keep(pool: &Mutex<Idle>, allocation: Allocation) {
+    if !allocation.is_pooled() {
+        return;
+    }
     let mut idle = lock(pool);
     if allocation.bytes() <= idle.limit {
         idle.bytes += allocation.bytes();

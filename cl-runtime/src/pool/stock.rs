@@ -13,10 +13,10 @@ use crate::buffer::Allocation;
 use crate::driver::{Handle, Kind, call, create};
 use crate::{Context, Result};
 
-/// Allocations by their size, each list with the longest unseen first.
+/// Allocations by their flags and size, each list with the longest unseen first.
 #[derive(Default)]
 pub(super) struct Stock {
-    by_size: BTreeMap<usize, VecDeque<Allocation>>,
+    by_kind: BTreeMap<(u64, usize), VecDeque<Allocation>>,
     bytes: usize,
 }
 
@@ -25,15 +25,15 @@ impl Stock {
         self.bytes
     }
 
-    pub(super) fn put(&mut self, allocation: Allocation) {
+    pub(super) fn put(&mut self, flags: u64, allocation: Allocation) {
         self.bytes += allocation.bytes();
-        let list = self.by_size.entry(allocation.bytes()).or_default();
+        let list = self.by_kind.entry((flags, allocation.bytes())).or_default();
         list.push_back(allocation);
     }
 
     /// One of `bytes` whose commands have all ended.
-    pub(super) fn take(&mut self, bytes: usize) -> Option<Allocation> {
-        let list = self.by_size.get_mut(&bytes)?;
+    pub(super) fn take(&mut self, flags: u64, bytes: usize) -> Option<Allocation> {
+        let list = self.by_kind.get_mut(&(flags, bytes))?;
         for _ in 0..list.len().min(PROBES) {
             if list[0].usage().is_finished() {
                 self.bytes -= bytes;
@@ -45,7 +45,7 @@ impl Stock {
     }
 
     pub(super) fn take_all(&mut self) -> impl Iterator<Item = Allocation> + use<> {
-        mem::take(self).by_size.into_values().flatten()
+        mem::take(self).by_kind.into_values().flatten()
     }
 }
 

@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use super::Lane;
-use crate::Event;
 use crate::sync::lock;
+use crate::{Event, EventStatus};
 
 /// The bytes that a queue's pending commands may keep in use.
 const LIMIT: u64 = 128 << 20;
@@ -45,7 +45,7 @@ struct Stretches {
     ended: VecDeque<Stretch>,
     /// The bytes of all those.
     bytes: u64,
-    /// The commands since, on an out-of-order queue.
+    /// The commands since, on a queue that gives each an event.
     open: VecDeque<Event>,
     doublings: u32,
 }
@@ -62,9 +62,27 @@ impl Backlog {
         self.bytes.fetch_add(bytes as u64, Ordering::Relaxed);
     }
 
-    /// Notes a command of an out-of-order queue.
-    pub(super) fn add_command(&self, event: &Event) {
-        lock(&self.stretches).open.push_back(event.clone());
+    /// Notes a command of a queue that gives each an event.
+    pub(super) fn add_command(&self, event: &Event, out_of_order: bool) {
+        let open = &mut lock(&self.stretches).open;
+        // In order, blocking commands can keep a stretch from ever ending.
+        if !out_of_order {
+            while open.front().is_some_and(|first| {
+                first
+                    .status()
+                    .is_ok_and(|status| status == EventStatus::Complete)
+            }) {
+                open.pop_front();
+            }
+        }
+        open.push_back(event.clone());
+    }
+
+    /// The events that it knows of, less those that a user event holds back.
+    pub(super) fn running(&self) -> Vec<Event> {
+        let all = lock(&self.stretches);
+        let events = (all.ended.iter().flat_map(|stretch| &stretch.events)).chain(&all.open);
+        events.filter(|event| !event.is_held()).cloned().collect()
     }
 
     /// Notes that the commands so far have ended.
@@ -144,5 +162,27 @@ impl Lane {
                 thread::sleep(NAP);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::sync::lock;
+    use crate::{Context, Queue, Result, UserEvent};
+
+    #[test]
+    fn the_host_does_not_wait_behind_its_own_user_event() -> Result<()> {
+        let queue = Queue::new(&Context::new()?)?;
+        let (gate, mut target) = (UserEvent::new(queue.context())?, queue.upload(&[0u8])?);
+        queue.wait_for(&[gate.event()])?;
+        for round in 1..=4 {
+            queue.lane.backlog.add(1 << 30);
+            queue.fill(&mut target, round)?;
+        }
+        // A wait could only have ended by being given up.
+        assert_eq!(lock(&queue.lane.backlog.stretches).doublings, 0);
+        gate.complete()?;
+        assert_eq!(queue.download(&target)?, [4]);
+        Ok(())
     }
 }

@@ -71,7 +71,7 @@ extern "C" fn wait_for_queues() {
         let queues: Vec<_> = mem::take(&mut *lock(&QUEUES));
         let queues: Vec<_> = queues.iter().filter_map(Weak::upgrade).collect();
         let start = Instant::now();
-        for end in queues.iter().filter_map(|lane| lane.end_of_running()) {
+        for end in queues.iter().flat_map(Lane::ends_of_running) {
             while !end.poll_for_end().unwrap_or(true) && start.elapsed() < PATIENCE {
                 thread::sleep(Duration::from_micros(200));
             }

@@ -277,6 +277,13 @@ impl Usage {
         lock(&self.history).bytes = bytes;
     }
 
+    /// Counts `bytes` of memory that the program has dropped against the queues that use it.
+    pub(crate) fn charge_queues(&self, bytes: usize) {
+        let mut history = lock(&self.history);
+        history.bytes = bytes;
+        history.charge_queues();
+    }
+
     pub(crate) fn is_mapped(&self) -> bool {
         lock(&self.history).maps > 0
     }
@@ -423,14 +430,20 @@ impl Usage {
 impl Drop for History {
     /// The driver keeps dropped memory until its commands end.
     fn drop(&mut self) {
-        let last = self.readers.last().or(self.writer.as_ref());
-        if let Some(lane) = last.and_then(User::lane) {
-            lane.backlog.add(self.bytes);
-        }
+        self.charge_queues();
     }
 }
 
 impl History {
+    /// Counts the memory against each queue that may still use it.
+    fn charge_queues(&mut self) {
+        let mut lanes: Vec<_> = self.users().filter_map(User::lane).collect();
+        lanes.sort_unstable_by_key(|lane| Arc::as_ptr(lane));
+        lanes.dedup_by_key(|lane| Arc::as_ptr(lane));
+        lanes.iter().for_each(|lane| lane.backlog.add(self.bytes));
+        self.bytes = 0;
+    }
+
     fn users(&self) -> impl Iterator<Item = &User> {
         self.writer.iter().chain(&self.readers)
     }

@@ -86,15 +86,17 @@ impl Lane {
         }
     }
 
-    /// An event after the commands that no user event holds back, as far as that can be told.
-    pub(super) fn end_of_running(self: &Arc<Self>) -> Option<Event> {
+    /// Events after all the commands that no user event holds back.
+    pub(super) fn ends_of_running(self: &Arc<Self>) -> Vec<Event> {
+        let mut ends = self.backlog.running();
         let is_held = self.hold.current().is_some_and(|hold| hold.is_active());
-        match &*lock(&self.past.end) {
+        ends.extend(match &*lock(&self.past.end) {
             End::Finished => None,
             End::Marker(marker) if is_held => marker.clone().filter(|marker| !marker.is_held()),
-            _ if is_held => None,
+            _ if is_held || self.out_of_order => None,
             _ => self.plain_marker(&[]).ok(),
-        }
+        });
+        ends
     }
 
     /// Waits for the commands of a queue that will get no more.

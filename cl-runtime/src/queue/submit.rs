@@ -176,8 +176,8 @@ impl Queue {
         {
             by_event |= touch.usage.gather(touch, lane, &mut waits)?;
         }
-        lane.hold
-            .follow(waits.iter().filter_map(Event::hold).map(Hold::unreported));
+        let holds = Vec::from_iter(waits.iter().filter_map(Event::hold).map(Hold::unreported));
+        lane.hold.follow(holds.iter().cloned());
         let needs_event = needs_event || waits_later || by_event;
         let waits = self.shortened(waits)?;
         let wait_list: Vec<Raw> = waits.iter().map(Event::as_raw).collect();
@@ -200,8 +200,12 @@ impl Queue {
                 ptr::null_mut()
             },
         })?;
+        let hold = match lane.out_of_order {
+            true => lane.hold.out_of_order(holds.into_iter()),
+            false => lane.hold.current(),
+        };
         // SAFETY: a command that succeeds stores a new event of this queue, if anything.
-        let event = (!raw.is_null()).then(|| unsafe { Event::of_command(lane, raw) });
+        let event = (!raw.is_null()).then(|| unsafe { Event::behind(hold, lane, raw) });
         if let (Some(event), Some(first)) = (&event, first) {
             event.begin_with(first);
         }
@@ -209,8 +213,11 @@ impl Queue {
             self.drain()?;
             return Err(no_event());
         }
-        if let Some(event) = event.as_ref().filter(|_| lane.out_of_order && !blocking) {
-            lane.backlog.add_command(event);
+        if let Some(event) = event
+            .as_ref()
+            .filter(|_| lane.records_events() && !blocking)
+        {
+            lane.backlog.add_command(event, lane.out_of_order);
         }
         let recorded = self.record(touches, event.as_ref(), by_event);
         drop(guard);
@@ -305,6 +312,7 @@ impl Queue {
             return Ok(());
         }
         let list = self.wait_list(events)?;
+        (self.lane.hold).add_barrier(events.iter().filter_map(Event::hold).cloned());
         let turn = self.lane.turn();
         // SAFETY: the queue is live, and `events` keeps `list`, events of its context, alive.
         unsafe {
@@ -323,6 +331,7 @@ impl Queue {
     /// Holds back everything enqueued later until everything enqueued so far is complete. An
     /// in-order queue does that anyway.
     pub fn barrier(&self) -> Result<()> {
+        (self.lane.hold).add_barrier(self.lane.hold.current().into_iter());
         let _turn = self.lane.turn();
         // SAFETY: the queue is live, and there is no wait list.
         unsafe {

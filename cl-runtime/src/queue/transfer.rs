@@ -8,7 +8,7 @@ use super::staging::Host;
 use super::submit::{Command, Completion, enqueue};
 use crate::buffer::{Allocation, Region, byte_size, zeroed_vec};
 use crate::error::refuse;
-use crate::pool::{Contents, reclaiming};
+use crate::pool::reclaiming;
 use crate::profile::Activity;
 use crate::{Buffer, Result, Slice};
 
@@ -18,8 +18,9 @@ const SMALL_UPLOAD: usize = 64 << 10;
 impl Queue {
     /// A new buffer that holds a copy of `data`. It may wait for the queue's earlier commands.
     pub fn upload<T: Pod>(&self, data: &[T]) -> Result<Buffer<T>> {
+        // A user event may be holding this queue, and the builder needs none.
         if self.context.raw().may_hold() {
-            return self.ready(data.len(), Contents::Copy(bytemuck::cast_slice(data)));
+            return Buffer::builder(&self.context).upload(data);
         }
         if size_of_val(data) >= SMALL_UPLOAD
             && let Some(buffer) = self.overwritten(data.len(), |new| self.write(new, data))?
@@ -37,22 +38,13 @@ impl Queue {
     /// A new buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         if self.context.raw().may_hold() {
-            return self.ready(len, Contents::Zeros);
+            return Buffer::builder(&self.context).zeros(len);
         }
         if let Some(buffer) = self.overwritten(len, |new| self.fill(new, T::zeroed()))? {
             return Ok(buffer);
         }
         Allocation::check_size(&self.context, byte_size::<T>(len)?)?;
         self.upload(&zeroed_vec(len)?)
-    }
-
-    /// A buffer that waits for no queue, since a user event may be holding this one.
-    fn ready<T: Pod>(&self, len: usize, contents: Contents<'_>) -> Result<Buffer<T>> {
-        let context = &self.context;
-        Buffer::create(context, len, |bytes| {
-            let take = || context.pool().take_ready(context, bytes, contents);
-            context.timed(Activity::transfer("write", bytes), take)
-        })
     }
 
     /// A buffer from the pool, if this queue can [initialize](Self::initializes) it. `overwrite`

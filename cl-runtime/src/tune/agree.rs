@@ -134,7 +134,10 @@ impl<'a> Reference<'a> {
                 return disagree(problem);
             }
             for (label, idle, busy) in [(labels[0], first, second), (labels[1], second, first)] {
-                if idle.most.saturating_mul(2) < busy.fewest {
+                // Counts that hardly vary between runs must be close between candidates too.
+                let spread = (idle.most - idle.fewest).saturating_add(busy.most - busy.fewest);
+                let slack = spread.saturating_mul(4).saturating_add(busy.fewest / 32);
+                if idle.most.saturating_add(slack.min(busy.fewest / 2)) < busy.fewest {
                     return disagree(format!(
                         "`{label}` changes {} elements where the other changes {}, and {problem}",
                         idle.most, busy.fewest

@@ -37,7 +37,8 @@ impl Parser<'_> {
                 varies: value.varies
                     || expansion.varies
                     || survey.mentioned(tokens) != Portability::Fixed
-                    || tokens.iter().any(|token| is_long_double(token, symbols)),
+                    || tokens.iter().any(|token| is_long_double(token, symbols))
+                    || shows_long_long(tokens, symbols),
                 ..value
             };
             let needs = needs(tokens, symbols);
@@ -67,6 +68,29 @@ fn literal_type(token: &Token, symbols: &Symbols) -> Option<Scalar> {
 fn is_long_double(token: &Token, symbols: &Symbols) -> bool {
     symbols[token.text].ends_with(['l', 'L'])
         && literal_type(token, symbols) == Some(Scalar::Double)
+}
+
+/// Whether the value could show that a compiler computes `long long`, which OpenCL C reserves, in
+/// more than 64 bits. Sums, products and masks have the same low bits either way.
+fn shows_long_long(tokens: &[Token], symbols: &Symbols) -> bool {
+    let is_long_long = |token: &Token| {
+        let text = symbols[token.text].to_ascii_lowercase();
+        let is_huge = text
+            .parse::<u64>()
+            .is_ok_and(|value| value > i64::MAX as u64);
+        token.kind == TokenKind::Number && (text.contains("ll") || is_huge)
+    };
+    let keeps_low_bits = |token: &Token| match token.kind {
+        TokenKind::Punct(punct) => {
+            ["(", ")", "+", "-", "*", "~", "&", "|", "^", "<<"].contains(&punct.spelling())
+        }
+        TokenKind::Number => !matches!(
+            literal_type(token, symbols),
+            Some(Scalar::Half | Scalar::Float | Scalar::Double)
+        ),
+        _ => !["sizeof", "half", "float", "double", "bool"].contains(&&symbols[token.text]),
+    };
+    tokens.iter().any(is_long_long) && !tokens.iter().all(keeps_low_bits)
 }
 
 /// The macros without which a driver cannot evaluate `tokens`.

@@ -11,7 +11,7 @@ use super::function::{Targets, Writer};
 use super::memory::SPARE_BYTES;
 use crate::analysis::induction::Induction;
 use crate::analysis::pointers::Object;
-use crate::body::tree::{Check, Expr, Loop, Place, Root, Rule, Stmt, VarId};
+use crate::body::tree::{Check, Expr, Jump, Loop, Place, Root, Rule, Stmt, VarId};
 use crate::body::ty::Ty;
 use crate::body::walk::walk;
 use crate::model::types::AddressSpace;
@@ -75,11 +75,31 @@ impl Writer<'_, '_> {
                 writer.watch();
             }
         });
-        let head = head_test.map_or("for (;;)".into(), |test| {
-            format!("while ({})", self.condition(test))
-        });
+        let head = match head_test {
+            _ if self.needs_way_out(each) => "for (volatile int k_on = 1; k_on;)".into(),
+            Some(test) => format!("while ({})", self.condition(test)),
+            None => "for (;;)".into(),
+        };
         self.unroll(each);
         self.braced(&head, &inner);
+    }
+
+    /// Whether the driver must be shown a way out of an endless loop. One that splits a kernel at its
+    /// barriers crashes on a path that reaches none.
+    fn needs_way_out(&self, each: &Loop) -> bool {
+        let leaves = |part: &Stmt| {
+            matches!(
+                part,
+                Stmt::Jump(Jump::Break | Jump::Goto(_), ..) | Stmt::Return { .. }
+            )
+        };
+        let mut statements = [&each.prelude, &each.body, &each.step]
+            .into_iter()
+            .flatten();
+        self.printer.target.guesses_uniformity
+            && (self.printer.kernel.has_barrier || self.printer.kernel.has_local_memory)
+            && (each.test.as_ref()).is_none_or(|test| test.as_int().is_some_and(|value| value != 0))
+            && !statements.any(|statement| statement.any(leaves))
     }
 
     /// Writes a test after what it needs. Each side of `a && b` gets a `break` of its own, or else

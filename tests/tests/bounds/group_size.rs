@@ -108,12 +108,8 @@ fn any_group_is_a_power_of_two_for_a_kernel_chosen_at_run_time() -> Result<()> {
 #[test]
 fn more_groups_than_the_driver_counts_are_refused() -> Result<()> {
     let queue = queue();
-    let is_old_pocl = queue.device().platform().version_text().contains("PoCL 3");
-    require!(
-        is_old_pocl,
-        "a driver that counts groups in 32 bits",
-        Ok(())
-    );
+    let is_pocl = queue.device().platform().version_text().contains("PoCL");
+    require!(is_pocl, "a driver that counts groups in 32 bits", Ok(()));
     let (program, mut p) = (m::build(queue.context())?, queue.zeros(1)?);
     for range in [
         NdRange::new(1 << 33).local(1),

@@ -326,6 +326,7 @@ fn an_output_that_differs_between_runs_excuses_only_its_values() -> Result<()> {
     };
     tune([8, 8], [1, 1])?;
     assert_disagree(tune([8, 8], [1, 2]), &["number 2"]);
+    assert_disagree(tune([8, 7], [1, 1]), &["`1` changes 7 elements"]);
     assert_disagree(
         tune([8, 0], [1, 1]),
         &["`1` changes 0 elements", "number 1"],

@@ -134,16 +134,21 @@ fn futures_and_callbacks() {
 #[test]
 fn user_events() {
     // While a user event cannot be set, nothing may be released.
-    // Dropped memory whose commands cannot be asked about is only kept from reuse.
-    on_a_queue_with(&[Outage::Once], &["clFlush"], |queue| {
-        let mut buffer = queue.upload(&[0, 0])?;
-        let gate = UserEvent::new(queue.context())?;
-        queue.wait_for(&[gate.event()])?;
-        queue.copy(&mut buffer, &queue.upload(&[1, 2])?)?;
-        gate.complete()?;
-        assert_eq!(queue.download(&buffer)?, [1, 2]);
-        Ok(())
-    });
+    // Dropped memory whose commands cannot be asked about is only kept from reuse, and a read is
+    // tried again once the pool has been emptied.
+    on_a_queue_with(
+        &[Outage::Once],
+        &["clFlush", "clEnqueueReadBuffer"],
+        |queue| {
+            let mut buffer = queue.upload(&[0, 0])?;
+            let gate = UserEvent::new(queue.context())?;
+            queue.wait_for(&[gate.event()])?;
+            queue.copy(&mut buffer, &queue.upload(&[1, 2])?)?;
+            gate.complete()?;
+            assert_eq!(queue.download(&buffer)?, [1, 2]);
+            Ok(())
+        },
+    );
 }
 
 #[test]

@@ -111,3 +111,22 @@ fn the_driver_confirms_every_kind_of_constant_without_a_warning() -> Result<()> 
     }
     Ok(())
 }
+
+#[kernels]
+mod wide {
+    const SOURCE: &str = r#"
+        #define LOW_BITS ((1ULL << 40) - 1)
+        #define ALL_BITS (~0ULL)
+        #define LARGEST (~0ULL >> 1)
+        #define HALVED (-5ll / 2ull)
+        #define WIDTH sizeof(5ll)
+        #define HUGE (9223372036854775808 > -1)
+        kernel void k(global int *p) { p[0] = 1; }
+    "#;
+}
+
+#[test]
+fn constants_that_show_the_width_of_long_long_do_not_fail_the_build() {
+    assert_eq!((wide::LOW_BITS, wide::ALL_BITS), ((1 << 40) - 1, u64::MAX));
+    wide::build(&cl_tests::context()).unwrap();
+}

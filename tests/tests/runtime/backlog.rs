@@ -13,6 +13,8 @@ mod m {
             for (uint i = 0; i < n; i++) v = v * v + i;
             p[0] = v;
         }
+
+        kernel void peek(global uchar *to, constant uchar *from) { to[0] = from[0]; }
     "#;
 }
 
@@ -66,6 +68,40 @@ fn small_uploads_behind_a_slow_kernel() -> Result<()> {
 }
 
 #[test]
+fn small_uploads_while_another_queue_is_held() -> Result<()> {
+    assert_bounded(|queue, program| {
+        let (other, gate) = (
+            Queue::new(queue.context())?,
+            UserEvent::new(queue.context())?,
+        );
+        other.wait_for(&[gate.event()])?;
+        keep_busy(queue, program)?;
+        let data = vec![1; 15_000];
+        for _ in 0..12_000 {
+            program
+                .spin(&mut queue.upload(&data)?, 1)
+                .launch(queue, 1)?;
+        }
+        gate.complete()
+    })
+}
+
+#[test]
+fn memory_that_another_queue_read_last() -> Result<()> {
+    assert_bounded(|slow, program| {
+        let (fast, data) = (Queue::new(slow.context())?, vec![1u8; 1 << 20]);
+        let mut sum = slow.upload(&data)?;
+        keep_busy(slow, program)?;
+        for _ in 0..800 {
+            let buffer = Buffer::builder(slow.context()).upload(&data)?;
+            slow.copy(&mut sum, &buffer)?;
+            fast.download(&*buffer.view(..1)?)?;
+        }
+        Ok(())
+    })
+}
+
+#[test]
 fn dropped_transfers_behind_a_slow_kernel() -> Result<()> {
     assert_bounded(|queue, program| {
         let mut buffer = queue.zeros::<u8>(1 << 20)?;
@@ -83,22 +119,6 @@ fn flood(queue: &Queue) -> Result<Buffer<u8>> {
         queue.copy(&mut last, &*large.view(..1)?)?;
     }
     Ok(last)
-}
-
-#[test]
-fn the_host_does_not_wait_behind_its_own_user_event() -> Result<()> {
-    let queue = queue();
-    let gate = UserEvent::new(queue.context())?;
-    queue.wait_for(&[gate.event()])?;
-    let (mut target, mut steps) = (queue.upload(&[0u8])?, 0u8);
-    for _ in 0..200 {
-        steps += 1;
-        drop(queue.write_async(&mut *target.view_mut(..1)?, [steps])?);
-        drop(queue.download_async(&queue.upload(&vec![0u8; 1 << 20])?)?);
-    }
-    gate.complete()?;
-    assert_eq!(queue.download(&target)?, [200]);
-    Ok(())
 }
 
 #[test]
@@ -132,7 +152,7 @@ fn a_user_event_that_nothing_waits_for_keeps_nothing() -> Result<()> {
 }
 
 /// Makes a buffer of `size(round)` in each round, while commands always wait for a user event.
-fn overlap(queue: &Queue, size: impl Fn(usize) -> usize) -> Result<()> {
+fn overlap(queue: &Queue, program: &m::Program, size: impl Fn(usize) -> usize) -> Result<()> {
     let queues = [queue.clone(), Queue::new(queue.context())?];
     queue.context().set_pool_limit(64 << 20);
     let mut gates = VecDeque::new();
@@ -142,8 +162,17 @@ fn overlap(queue: &Queue, size: impl Fn(usize) -> usize) -> Result<()> {
         queue.wait_for(&[gate.event()])?;
         let (mut buffer, first) = match round % 3 {
             0 => (queue.zeros::<u8>(len)?, 0),
-            _ => (queue.upload(&vec![value; len])?, value),
+            1 => (queue.upload(&vec![value; len])?, value),
+            _ => (
+                Buffer::builder(queue.context())
+                    .host_visible(true)
+                    .upload(&vec![value; len])?,
+                value,
+            ),
         };
+        program
+            .peek(&mut queue.zeros(1)?, &*buffer.view(..4)?)
+            .launch(queue, 1)?;
         // SAFETY: the buffer is live, and the second handle is not used.
         assert_eq!(
             unsafe { Buffer::<u8>::from_raw(queue.zeros::<u8>(round + 1)?.as_raw()) }?.len(),
@@ -164,10 +193,10 @@ fn overlap(queue: &Queue, size: impl Fn(usize) -> usize) -> Result<()> {
 
 #[test]
 fn user_events_that_overlap_reuse_memory() -> Result<()> {
-    assert_bounded(|queue, _| overlap(queue, |_| 10 << 20))
+    assert_bounded(|queue, program| overlap(queue, program, |_| 10 << 20))
 }
 
 #[test]
 fn user_events_that_overlap_reuse_memory_of_other_sizes() -> Result<()> {
-    assert_bounded(|queue, _| overlap(queue, |round| (8 << 20) + round * 40_001))
+    assert_bounded(|queue, program| overlap(queue, program, |round| (8 << 20) + round * 40_001))
 }

@@ -1,6 +1,6 @@
 //! A user event that is dropped unset lets its commands run, and is reported.
 
-use cl_runtime::{ErrorKind, Queue, Result, UserEvent};
+use cl_runtime::{Context, ErrorKind, Partition, Queue, Result, UserEvent};
 use cl_tests::{assert_refused, is_oclgrind, queue, require};
 
 fn hold(queue: &Queue) -> Result<UserEvent> {
@@ -106,5 +106,53 @@ fn one_that_was_set_through_its_handle_is_no_error() -> Result<()> {
     let gate = hold(&queue)?;
     opencl3::event::set_user_event_status(gate.event().as_raw(), opencl_sys::CL_COMPLETE).unwrap();
     drop(gate);
+    queue.finish()
+}
+
+#[test]
+fn a_report_in_another_context_does_not_hide_it() -> Result<()> {
+    let (first, apart) = (queue(), queue());
+    let mut buffer = first.zeros::<u8>(4)?;
+    let gate = hold(&first)?;
+    first.fill(&mut buffer, 7)?;
+    drop(gate);
+    drop(hold(&apart)?);
+    assert_reported(apart.finish());
+    assert_reported(Queue::new(first.context())?.download(&buffer));
+    Ok(())
+}
+
+#[test]
+fn out_of_order_only_the_commands_that_it_held_report_it() -> Result<()> {
+    require!(
+        !is_oclgrind(),
+        "a driver that runs one queue while another waits",
+        Ok(())
+    );
+    let held = queue();
+    let queue = Queue::builder(held.context()).out_of_order(true).build()?;
+    let (mut buffer, unrelated) = (held.upload(&[0u8])?, held.upload(&[1u8])?);
+    let gate = hold(&held)?;
+    held.fill(&mut buffer, 2)?;
+    queue.fill(&mut buffer, 3)?;
+    let read = queue.download_async(&unrelated)?;
+    drop(gate);
+    assert_eq!(read.wait()?, [1]);
+    assert_reported(queue.finish());
+    Ok(())
+}
+
+#[test]
+fn a_map_on_a_second_device_reports_it_once() -> Result<()> {
+    let device = cl_tests::device();
+    require!(device.max_sub_devices() >= 2, "sub-devices", Ok(()));
+    let parts = device.partition(Partition::Equally(1))?;
+    let queue = Queue::builder(&Context::from_devices(&parts[..2])?)
+        .device(&parts[1])
+        .build()?;
+    let buffer = queue.upload(&[1u8])?;
+    drop(hold(&queue)?);
+    assert_reported(queue.map(&buffer));
+    assert_eq!(*queue.map(&buffer)?, [1]);
     queue.finish()
 }

@@ -37,7 +37,7 @@ fn the_first_library_that_loads_is_used() {
 #[test]
 fn exit_with_work_pending_keeps_its_status() -> Result<()> {
     let Ok(delay) = env::var("CL_TEST_EXIT_AFTER") else {
-        for delay in [0, 5, 20, 40] {
+        for delay in [0, 5, 10, 21] {
             let output = Command::new(env::current_exe().unwrap())
                 .args(["--exact", thread::current().name().unwrap()])
                 .env("CL_TEST_EXIT_AFTER", delay.to_string())
@@ -47,19 +47,23 @@ fn exit_with_work_pending_keeps_its_status() -> Result<()> {
         }
         return Ok(());
     };
-    let queue = queue();
+    let delay: u64 = delay.parse().unwrap();
+    let queue = Queue::builder(&cl_tests::context())
+        .out_of_order(delay % 2 == 1)
+        .build()?;
     let mut buffer = queue.zeros(4096)?;
-    m::build(queue.context())?
-        .wave(&mut buffer)
-        .launch(&queue, 4096)?;
-    // A queue that is held must not be waited for.
     let (held, gate) = (
         Queue::new(queue.context())?,
         UserEvent::new(queue.context())?,
     );
     held.wait_for(&[gate.event()])?;
+    m::build(queue.context())?
+        .wave(&mut buffer)
+        .launch(&queue, 4096)?;
+    // What is held must not be waited for, and what came before it must.
+    queue.wait_for(&[gate.event()])?;
     queue.flush()?;
-    thread::sleep(Duration::from_millis(delay.parse().unwrap()));
+    thread::sleep(Duration::from_millis(delay));
     process::exit(42)
 }
 

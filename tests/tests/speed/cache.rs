@@ -141,6 +141,10 @@ fn a_kernel_that_is_never_launched_is_never_compiled() {
             stock::build(queue.context()).unwrap(),
             queue.zeros(2).unwrap(),
         );
+        program
+            .crashes_pocl(&mut out)
+            .limits(queue.device())
+            .unwrap();
         let count = program.count(&mut out);
         count.launch(&queue, 2).unwrap();
         // SAFETY: each work-item has an element.
@@ -150,8 +154,23 @@ fn a_kernel_that_is_never_launched_is_never_compiled() {
         (limits, entries(&scratch.0))
     };
     let fresh = run();
-    assert_eq!(fresh.1.len(), 2);
+    assert_eq!(fresh.1.len(), 3);
     assert_eq!(run(), fresh);
+}
+
+#[test]
+fn launch_runs_a_kernel_with_an_endless_loop_before_a_barrier() {
+    let queue = cl_tests::queue();
+    let (program, mut shelves) = (
+        stock::build(queue.context()).unwrap(),
+        queue.upload(&[5; 4]).unwrap(),
+    );
+    let range = cl_runtime::NdRange::new(4).local(4);
+    program
+        .crashes_pocl(&mut shelves)
+        .launch(&queue, range)
+        .unwrap();
+    assert_eq!(queue.download(&shelves).unwrap(), [4; 4]);
 }
 
 #[test]
