@@ -22,9 +22,9 @@ fn main() {
     }
     for (name, package, kernels) in PACKAGES {
         // A path that is missing makes cargo try again on the next build.
-        let unpacked = cl_debian::cache().join(package);
+        let unpacked = cl_packages::cache().join(package);
         println!("cargo::rerun-if-changed={}", unpacked.display());
-        if let Some(root) = cl_debian::package_or_skip(package) {
+        if let Some(root) = cl_packages::package_or_skip(package) {
             let (variable, folder) = (name.to_uppercase(), root.join(kernels));
             println!("cargo::rustc-cfg={name}");
             println!("cargo::rustc-env={variable}_KERNELS={}", folder.display());

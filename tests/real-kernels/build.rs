@@ -24,7 +24,7 @@ fn main() {
         // A path that is missing makes cargo try again on the next build.
         println!(
             "cargo::rerun-if-changed={}",
-            cl_debian::cache().join(package).display()
+            cl_packages::cache().join(package).display()
         );
         // Without clang, the corpus is skipped but the chosen files still run.
         let files = corpus.then(|| all_files(package)).flatten();
@@ -52,7 +52,7 @@ fn all_files(package: &str) -> Option<Vec<PathBuf>> {
 }
 
 fn chosen_files(package: &str) -> Option<Vec<PathBuf>> {
-    let mut files = cl_debian::files(&cl_debian::package_or_skip(package)?, "cl").unwrap();
+    let mut files = cl_packages::files(&cl_packages::package_or_skip(package)?, "cl").unwrap();
     files.retain(|file| CHOSEN.contains(&stem(file).as_str()));
     Some(files)
 }

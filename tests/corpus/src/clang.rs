@@ -21,7 +21,7 @@ impl Clang {
     /// The installed clang, or `None` after saying that what needs it is skipped.
     pub fn find() -> Option<Clang> {
         let output = Command::new(PROGRAM).arg("--version").output();
-        let skip = |error| cl_debian::skip(&format!("cannot run `{PROGRAM}`: {error}"));
+        let skip = |error| cl_packages::skip(&format!("cannot run `{PROGRAM}`: {error}"));
         output
             .map(|output| Clang {
                 version: output.stdout,
@@ -72,7 +72,7 @@ impl Clang {
     ) -> Result<String, String> {
         let mut hasher = DefaultHasher::new();
         (&self.version, LANGUAGE, question).hash(&mut hasher);
-        let folder = cl_debian::cache().join("clang");
+        let folder = cl_packages::cache().join("clang");
         let path = folder.join(format!("{:016x}", hasher.finish()));
         match fs::read_to_string(&path)
             .unwrap_or_default()

@@ -37,8 +37,8 @@ impl Sample {
 /// The files of `package` that clang compiles, sorted.
 pub fn samples(package: &str) -> Option<Vec<Sample>> {
     let clang = Clang::find()?;
-    let root = cl_debian::package_or_skip(package)?;
-    let paths = cl_debian::files(&root, "cl").expect("an unpacked package can be listed");
+    let root = cl_packages::package_or_skip(package)?;
+    let paths = cl_packages::files(&root, "cl").expect("an unpacked package can be listed");
     let judge = |path: &PathBuf| {
         Some(Sample {
             kernels: clang.kernels(path, &[]).ok()?,

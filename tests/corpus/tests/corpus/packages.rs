@@ -72,7 +72,7 @@ fn piglit_matches_clang() {
 fn mandelbulber_constants_match_clang() {
     let (Some(clang), Some(root)) = (
         Clang::find(),
-        cl_debian::package_or_skip("mandelbulber2-data"),
+        cl_packages::package_or_skip("mandelbulber2-data"),
     ) else {
         return;
     };

@@ -104,11 +104,11 @@ fn run_script(queue: &Queue, file: &str, script: &Script, tally: &mut Tally) {
 
 #[test]
 fn printed_kernels_give_the_same_output() {
-    let Some(root) = cl_debian::package_or_skip("piglit") else {
+    let Some(root) = cl_packages::package_or_skip("piglit") else {
         return;
     };
     let mut paths = ["cl", "program_test"]
-        .map(|extension| cl_debian::files(&root, extension).unwrap())
+        .map(|extension| cl_packages::files(&root, extension).unwrap())
         .concat();
     let mut rng = fastrand::Rng::with_seed(setting("PIGLIT_SEED", 0));
     // A run that is cut short is then still a fair sample.

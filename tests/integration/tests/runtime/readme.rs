@@ -2,7 +2,7 @@
 
 use cl_runtime::kernels;
 
-const README: &str = include_str!("../../../README.md");
+const README: &str = include_str!("../../../../README.md");
 
 #[kernels(file = "kernels/blas.cl")]
 mod blas {}
@@ -22,7 +22,7 @@ fn the_launch_error_is_real() -> cl_runtime::Result<()> {
 
 #[test]
 fn the_compile_error_is_real() {
-    let printed = include_str!("../../../ui-tests/cases/source/size_t_parameter.stderr");
+    let printed = include_str!("../../../../ui-tests/cases/source/size_t_parameter.stderr");
     let (message, _attribute) = printed.split_once("\n --> ").unwrap();
     assert!(README.contains(message), "{message}");
 }

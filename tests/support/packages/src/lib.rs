@@ -53,7 +53,7 @@ pub fn cache() -> PathBuf {
     let tagged = executable
         .ancestors()
         .find(|folder| folder.join("CACHEDIR.TAG").is_file());
-    let fallback = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target");
+    let fallback = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../target");
     tagged
         .map_or_else(fallback, Path::to_path_buf)
         .join("debian")

@@ -1,0 +1,4 @@
+//! The tuner.
+
+mod agreement;
+mod search;
