@@ -47,7 +47,7 @@ impl Typer<'_> {
             return refuse(span, "only a function can be called");
         };
         let text = self.unit()[name].to_owned();
-        if self.bodies.doubtful.contains(&name) {
+        if self.bodies.skipped_names.contains(&name) {
             return refuse(span, format!("a declaration of `{text}` is not understood"));
         }
         let mut defined = self.bodies.declarations(name).to_vec();

@@ -51,7 +51,7 @@ pub(crate) struct Bodies {
     /// The declaration that defines each variable at program scope.
     definitions: HashMap<Symbol, VariableId>,
     /// Names that a declaration which the parser skipped may have declared.
-    doubtful: HashSet<Symbol>,
+    skipped_names: HashSet<Symbol>,
     /// What each variable at program scope stands for. `None` while its initialiser is being read.
     named: HashMap<VariableId, Option<Local>>,
     globals: Vec<Arc<Global>>,
@@ -73,7 +73,7 @@ impl Bodies {
                 definitions.insert(variable.name, VariableId(id));
             }
         }
-        let mut doubtful = HashSet::new();
+        let mut skipped_names = HashSet::new();
         for skipped in &unit.skipped {
             let mut depth = 0;
             for token in &unit.tokens[skipped.tokens.start..skipped.tokens.end] {
@@ -81,7 +81,7 @@ impl Bodies {
                 if token.is(Punct::Eq) && depth == 0 {
                     break;
                 } else if depth <= 0 && token.kind == TokenKind::Ident {
-                    doubtful.insert(token.text);
+                    skipped_names.insert(token.text);
                 }
             }
         }
@@ -89,7 +89,7 @@ impl Bodies {
             typed: vec![None; unit.functions.len()],
             declarations,
             definitions,
-            doubtful,
+            skipped_names,
             named: HashMap::new(),
             globals: Vec::new(),
             records: HashMap::new(),

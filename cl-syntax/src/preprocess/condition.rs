@@ -3,7 +3,7 @@
 //! An arm is *taken* if we read it, and *live* if we or some driver might. A live arm that we skip
 //! is still searched for the macros that it defines and the headers that it needs.
 
-use super::doubt::Test;
+use super::assumptions::Test;
 use super::predefined::{is_defined_by_driver, is_query};
 use super::{Preprocessor, arithmetic};
 use crate::embed::Piece;
@@ -21,7 +21,7 @@ pub(super) struct Group {
     seen_else: bool,
     /// Whether it guards a whole header against being read twice.
     pub(super) is_guard: bool,
-    /// Its index among the unit's conditionals, once one of its tests is in doubt.
+    /// Its index among the unit's conditionals, once the outcome of one of its tests is assumed.
     pub(super) record: Option<usize>,
     /// The terms of the assumption so far.
     pub(super) terms: Vec<String>,
@@ -154,9 +154,9 @@ impl Preprocessor<'_> {
 
     fn begin_arm(&mut self, test: Test, span: Span) {
         let holds = test.holds;
-        let is_doubtful = self.doubt_group(test, span);
+        let is_assumed = self.assume_outcome(test, span);
         let group = self.group();
-        group.is_live = holds || is_doubtful;
+        group.is_live = holds || is_assumed;
         if holds {
             group.state = Arm::Taken;
             if let Some(index) = group.record {
@@ -183,7 +183,7 @@ impl Preprocessor<'_> {
             return;
         };
         if let Some(index) = group.record {
-            self.close_doubt(index, &group.terms, self.state.code > group.code);
+            self.close_conditional(index, &group.terms, self.state.code > group.code);
         }
     }
 

@@ -16,7 +16,7 @@ pub(super) struct Slot {
     /// Whether it is being expanded, and so cannot be again.
     pub(super) busy: bool,
     /// The conditionals that may leave it defined otherwise, in ascending order.
-    pub(super) doubts: Vec<usize>,
+    pub(super) assumptions: Vec<usize>,
 }
 
 pub(super) struct Macro {
@@ -126,7 +126,7 @@ impl Preprocessor<'_> {
         let slot = self.slot(name.text);
         slot.definition = definition;
         slot.decided = true;
-        self.doubt_macro(name)
+        self.note_definition(name)
     }
 
     pub(super) fn slot(&mut self, name: Symbol) -> &mut Slot {

@@ -38,7 +38,7 @@ impl Preprocessor<'_> {
             kw::PRAGMA if rest[0].is_word(kw::ONCE) => self.pragma_once(&rest[0], whole),
             _ if !self.is_live() => Ok(()),
             kw::DEFINE | kw::UNDEF if skipping && rest[0].kind == TokenKind::Ident => {
-                self.doubt_macro(&rest[0])
+                self.note_definition(&rest[0])
             }
             kw::PRAGMA => self.pragma(&rest[..rest.len() - 1]),
             _ if skipping || name.kind == TokenKind::End => Ok(()),
@@ -130,7 +130,7 @@ impl Preprocessor<'_> {
                     ..name
                 },
             ]),
-            (true, true) => self.doubt_macro(&name),
+            (true, true) => self.note_definition(&name),
             (true, false) => Ok(()),
         }
     }
@@ -146,7 +146,7 @@ impl Preprocessor<'_> {
         );
         let changes_macros = matches!(first.text, kw::PUSH_MACRO | kw::POP_MACRO);
         if !is_harmless {
-            self.mark_doubts(changes_macros);
+            self.note_effect(changes_macros);
         }
         match rest {
             _ if self.is_skipping() => Ok(()),
@@ -195,15 +195,15 @@ impl Preprocessor<'_> {
     fn save_or_restore(&mut self, name: &Token, save: bool) -> Result<()> {
         if save {
             let slot = self.slot(name.text).clone();
-            self.spend(slot.doubts.len(), name)?;
+            self.spend(slot.assumptions.len(), name)?;
             self.state.saved.entry(name.text).or_default().push(slot);
         } else if let Some(saved) = self.state.saved.get_mut(&name.text).and_then(Vec::pop) {
             self.set_macro(name, saved.definition)?;
             let slot = self.slot(name.text);
             slot.decided = saved.decided;
-            slot.doubts.extend(saved.doubts);
-            slot.doubts.sort_unstable();
-            slot.doubts.dedup();
+            slot.assumptions.extend(saved.assumptions);
+            slot.assumptions.sort_unstable();
+            slot.assumptions.dedup();
         }
         Ok(())
     }

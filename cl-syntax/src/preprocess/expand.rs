@@ -42,7 +42,7 @@ impl Preprocessor<'_> {
                 } else {
                     slot.definition.clone()
                 };
-                if !slot.doubts.is_empty() {
+                if !slot.assumptions.is_empty() {
                     token.flags |= Token::UNSETTLED;
                     self.consult(&token)?;
                 }

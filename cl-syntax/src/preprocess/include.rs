@@ -33,22 +33,22 @@ impl Preprocessor<'_> {
         if self.is_skipping() {
             return self.include_skipped(directive, line);
         }
-        let (name, span, doubts) = self.header_name(directive, line)?;
+        let (name, span, assumptions) = self.header_name(directive, line)?;
         let header = self
             .find(&name, directive, span)?
             .ok_or_else(|| self.missing(&name, span))?;
-        if !doubts.is_empty() {
+        if !assumptions.is_empty() {
             let place = self.unit.sources.locate(span);
             let message = format!(
                 "{place}: this device or param selects another header than {name}, which alone is embedded"
             );
-            self.emit(Piece::Require(doubts, message));
+            self.emit(Piece::Require(assumptions, message));
         }
         let is_settled = |name: Symbol| {
             self.state
                 .macros
                 .get(name)
-                .is_some_and(|slot| slot.definition.is_some() && slot.doubts.is_empty())
+                .is_some_and(|slot| slot.definition.is_some() && slot.assumptions.is_empty())
         };
         if header.guard.is_some_and(|guard| is_settled(guard.name))
             || header.once.is_some_and(is_settled)
@@ -62,7 +62,9 @@ impl Preprocessor<'_> {
     fn include_skipped(&mut self, directive: &Token, line: &[Token]) -> Result<()> {
         let (pending, depth) = (self.state.pending.len(), self.state.depth);
         let found = match self.header_name(directive, line) {
-            Ok((name, span, doubts)) if doubts.is_empty() => self.find(&name, directive, span),
+            Ok((name, span, assumptions)) if assumptions.is_empty() => {
+                self.find(&name, directive, span)
+            }
             _ => Ok(None),
         };
         let (found, cause) = match found {
@@ -89,7 +91,7 @@ impl Preprocessor<'_> {
                     Vec::new(),
                     format!("{place}: header {name} could not be embedded at compile time{cause}"),
                 ));
-                self.mark_doubts(true);
+                self.note_effect(true);
                 Ok(())
             }
         }
@@ -111,16 +113,16 @@ impl Preprocessor<'_> {
         }
         let outer = std::mem::take(&mut self.state.consulted);
         let expanded = self.expand_all(written, directive);
-        let doubts = std::mem::replace(&mut self.state.consulted, outer);
+        let assumptions = std::mem::replace(&mut self.state.consulted, outer);
         let Some((name, _)) = self.literal_name(&expanded?) else {
             return Err(Diagnostic::new("`#include` needs the name of a file")
                 .label(span, "write `\"name.h\"`")
                 .into());
         };
-        for &index in &doubts {
+        for &index in &assumptions {
             self.unit.conditionals[index].is_opaque = true;
         }
-        Ok((name, span, doubts))
+        Ok((name, span, assumptions))
     }
 
     /// The `"name"` or `<name>` that `tokens` start with, and how many tokens it has.
@@ -284,7 +286,7 @@ impl Preprocessor<'_> {
     }
 
     /// Whether `line` opens the current header's guard. If so, the driver is made to agree that
-    /// the guard starts undefined, so that not all of the header is in doubt.
+    /// the guard starts undefined, so that not all of the header rests on an assumption.
     pub(super) fn pin_guard(&mut self, line: &[Token]) -> bool {
         let Some(header) = self.state.frames.last().map(|frame| &frame.header) else {
             return false;

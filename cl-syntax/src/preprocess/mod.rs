@@ -7,10 +7,10 @@
 //! `##` produced it.
 
 mod arithmetic;
+mod assumptions;
 mod condition;
 mod define;
 mod directive;
-mod doubt;
 mod encoding;
 mod expand;
 mod include;
@@ -64,7 +64,7 @@ pub(crate) fn preprocess(
     for input in inputs {
         preprocessor.read_input(input)?;
     }
-    preprocessor.finish_doubts();
+    preprocessor.finish_assumptions();
     preprocessor.find_steering();
     Ok(preprocessor.expand_constants())
 }

@@ -101,7 +101,7 @@ impl Writer<'_, '_> {
             writer.skip(Stop::END);
             writer.poll("k_skip & 1");
         });
-        self.repeat(&inner, "k_choice");
+        self.do_while(&inner, "k_choice");
     }
 
     /// Whether there may be a branch round a barrier, which saves the idle ones.
@@ -167,7 +167,7 @@ impl Writer<'_, '_> {
 
     /// Writes a loop. On a CPU its test stands between two barriers, or else the optimiser gives it
     /// several exits, on which PoCL aborts.
-    fn repeat(&mut self, inner: &str, test: &str) {
+    fn do_while(&mut self, inner: &str, test: &str) {
         let barrier = match self.printer.target.is_gpu {
             true => "",
             false => " barrier(CLK_LOCAL_MEM_FENCE);",
@@ -403,7 +403,7 @@ impl Writer<'_, '_> {
                 None => if polls { "k_choice" } else { "!k_skip" }.into(),
             };
             writer.unroll(each);
-            writer.repeat(&inner, &again);
+            writer.do_while(&inner, &again);
         });
         self.arrive(end);
         (self.stops.of_break, self.stops.of_continue) = outer;

@@ -112,7 +112,7 @@ fn check_conditionals(source: &str, expected: Expect) {
 }
 
 #[test]
-fn only_what_the_source_leaves_open_is_in_doubt() {
+fn only_what_the_source_leaves_open_is_assumed() {
     check_conditionals(
         "#ifndef H\n#define H\n#define N 2\n#if N > 1 && defined TILE\n#endif\n#endif",
         expect![""],
@@ -132,7 +132,7 @@ fn only_what_the_source_leaves_open_is_in_doubt() {
 }
 
 #[test]
-fn doubt_follows_macros() {
+fn assumptions_follow_macros() {
     check_conditionals(
         "#ifdef FAST\n#define n 0\n#define ON\n#endif\n#define M (n + 1)\nx M y\n#ifdef ON\nz\n#endif",
         expect![[r#"
@@ -182,7 +182,7 @@ fn another_device_can_be_assumed() {
 }
 
 #[test]
-fn guards_are_not_in_doubt() {
+fn guards_need_no_assumption() {
     for start in [
         "#ifndef H\n#define H 1",
         "#pragma once\n#if !defined(H)\n#define H",

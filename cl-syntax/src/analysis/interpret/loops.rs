@@ -44,7 +44,7 @@ pub(super) struct Plan {
 }
 
 impl Machine<'_> {
-    pub fn repeat(&mut self, body: &Loop) -> Result<()> {
+    pub fn run_loop(&mut self, body: &Loop) -> Result<()> {
         let mut plan = self.try_out(body)?;
         for &cell in &plan.changed {
             let dependence = &mut plan.entry.cells[cell].value.dependence;

@@ -306,7 +306,7 @@ impl<'a> Machine<'a> {
                 self.merge(yes);
                 self.close(path, jumps);
             }
-            Stmt::Loop(body) => self.repeat(body)?,
+            Stmt::Loop(body) => self.run_loop(body)?,
             Stmt::Switch(subject, arms) => self.switch(subject, arms)?,
             Stmt::Jump(jump, _) => {
                 let state = self.leave();

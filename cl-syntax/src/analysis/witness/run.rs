@@ -172,7 +172,7 @@ impl<'a> Run<'a> {
                     _ => self.skip(statement),
                 };
             }
-            Stmt::Loop(each) => return self.repeat(each, statement),
+            Stmt::Loop(each) => return self.run_loop(each, statement),
             Stmt::Jump(jump, _) => return ControlFlow::Continue(Flow::Jump(*jump)),
             Stmt::Return(value, _) => {
                 let value = value
@@ -272,7 +272,7 @@ impl<'a> Run<'a> {
         ControlFlow::Continue(if may_leave { Flow::Unsure } else { Flow::Next })
     }
 
-    fn repeat(&mut self, each: &Loop, whole: &Stmt) -> Step<Flow> {
+    fn run_loop(&mut self, each: &Loop, whole: &Stmt) -> Step<Flow> {
         let mut before = (self.pace == Pace::Leaping).then(|| self.variables().clone());
         loop {
             self.spend(1)?;

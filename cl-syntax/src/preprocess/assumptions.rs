@@ -1,8 +1,8 @@
 //! Records where the driver might preprocess the source otherwise than we do.
 //!
-//! A test is in doubt if it reads a name that the source did not decide, or a macro that an arm
-//! in doubt defines. Each becomes a [`Conditional`]. Invariant: by induction over the source, a
-//! driver for which every assumption holds takes every arm that we take.
+//! A test's outcome is assumed if it reads a name that the source did not decide, or a macro that
+//! an assumed arm defines. Each becomes a [`Conditional`]. Invariant: by induction over the source,
+//! a driver for which every assumption holds takes every arm that we take.
 
 use super::{Preprocessor, predefined};
 use crate::lex::literal;
@@ -59,8 +59,8 @@ impl Preprocessor<'_> {
         let Some(slot) = self.state.macros.get(name.text) else {
             return Ok(());
         };
-        self.state.consulted.extend(&slot.doubts);
-        self.spend(slot.doubts.len(), name)
+        self.state.consulted.extend(&slot.assumptions);
+        self.spend(slot.assumptions.len(), name)
     }
 
     /// Charges the macros consulted for the next token to their conditionals.
@@ -78,7 +78,7 @@ impl Preprocessor<'_> {
     }
 
     /// Notes that the current arm, taken or not, defines or undefines `name`.
-    pub(super) fn doubt_macro(&mut self, name: &Token) -> Result<()> {
+    pub(super) fn note_definition(&mut self, name: &Token) -> Result<()> {
         let here = (!self.is_skipping()).then_some(self.unit.tokens.len());
         let first = self.unit.plan.macros.slot(name.text);
         *first = Some(first.flatten().or(here));
@@ -88,18 +88,18 @@ impl Preprocessor<'_> {
             .iter()
             .filter_map(|group| group.record)
             .collect();
-        let doubts = &mut self
+        let assumptions = &mut self
             .state
             .macros
             .slot(name.text)
             .get_or_insert_default()
-            .doubts;
+            .assumptions;
         if open.is_empty() {
-            doubts.clear();
+            assumptions.clear();
         }
         for &index in &open {
-            if doubts.last().is_none_or(|&last| last < index) {
-                doubts.push(index);
+            if assumptions.last().is_none_or(|&last| last < index) {
+                assumptions.push(index);
             }
             self.unit.conditionals[index].macros.push(name.text);
         }
@@ -112,7 +112,7 @@ impl Preprocessor<'_> {
             return;
         }
         self.state.code += 1;
-        let Some(index) = self.innermost_doubt() else {
+        let Some(index) = self.innermost_conditional() else {
             return;
         };
         let conditional = &mut self.unit.conditionals[index];
@@ -123,14 +123,14 @@ impl Preprocessor<'_> {
     }
 
     /// Notes that the current arm does more than define macros: with `opaque`, anything at all.
-    pub(super) fn mark_doubts(&mut self, opaque: bool) {
+    pub(super) fn note_effect(&mut self, opaque: bool) {
         self.state.code += 1;
         for index in self.state.groups.iter().filter_map(|group| group.record) {
             self.unit.conditionals[index].is_opaque |= opaque;
         }
     }
 
-    fn innermost_doubt(&self) -> Option<usize> {
+    fn innermost_conditional(&self) -> Option<usize> {
         self.state
             .groups
             .iter()
@@ -140,7 +140,7 @@ impl Preprocessor<'_> {
 
     fn add_conditional(&mut self, span: Span) -> usize {
         let here = self.unit.tokens.len();
-        let inherits = self.innermost_doubt().into_iter().collect();
+        let inherits = self.innermost_conditional().into_iter().collect();
         self.unit.conditionals.push(Conditional {
             span,
             tokens: TokenRange {
@@ -153,8 +153,8 @@ impl Preprocessor<'_> {
         self.unit.conditionals.len() - 1
     }
 
-    /// Adds `test` to the innermost group's assumption. Returns whether it is in doubt.
-    pub(super) fn doubt_group(&mut self, test: Test, span: Span) -> bool {
+    /// Adds `test` to the innermost group's assumption. Returns whether its outcome is assumed.
+    pub(super) fn assume_outcome(&mut self, test: Test, span: Span) -> bool {
         let consulted = std::mem::take(&mut self.state.consulted);
         if test.depends.is_empty() && consulted.is_empty() && !test.is_unverifiable {
             return false;
@@ -193,7 +193,7 @@ impl Preprocessor<'_> {
         true
     }
 
-    pub(super) fn close_doubt(&mut self, index: usize, terms: &[String], has_code: bool) {
+    pub(super) fn close_conditional(&mut self, index: usize, terms: &[String], has_code: bool) {
         if self.state.in_call {
             self.state.within_calls.push(index);
         }
@@ -244,7 +244,7 @@ impl Preprocessor<'_> {
     }
 
     /// Closes the tokens, and widens each position in a macro's call to all of its expansion.
-    pub(super) fn finish_doubts(&mut self) {
+    pub(super) fn finish_assumptions(&mut self) {
         let tokens = &mut self.unit.tokens;
         let end = tokens.last().map_or(0, |last| last.site.end);
         let span = tokens
