@@ -11,6 +11,7 @@ mod errors;
 mod expand;
 mod input;
 mod lower;
+mod manifest;
 mod model;
 mod names;
 mod number;

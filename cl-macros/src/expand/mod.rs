@@ -14,7 +14,6 @@ mod spelling;
 mod states;
 mod tables;
 
-use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::Path;
@@ -125,9 +124,7 @@ fn from_attribute(path: &Path) -> TokenStream {
 
 /// What the user's manifest calls `cl-runtime`.
 fn runtime_name() -> Ident {
-    let name = match crate_name("cl-runtime") {
-        Ok(FoundCrate::Name(name)) => name,
-        Ok(FoundCrate::Itself) | Err(_) => "cl_runtime".into(),
-    };
-    Namespace::default().claim(&name)
+    let folder = std::env::var_os("CARGO_MANIFEST_DIR");
+    let name = folder.and_then(|folder| crate::manifest::runtime_name(folder.as_ref()));
+    Namespace::default().claim(name.as_deref().unwrap_or("cl_runtime"))
 }

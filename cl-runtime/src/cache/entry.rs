@@ -2,13 +2,11 @@
 //!
 //! A hash only names the file and finds damage. The key is compared in full, so a collision is a miss.
 
-use std::hash::{DefaultHasher, Hasher};
+use twox_hash::XxHash64;
 
-/// The same in every run of one program. Another Rust version may differ, which costs a miss.
+/// XXH64, which is the same in every program and on every platform.
 pub(super) fn hash(bytes: &[u8]) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
-    hasher.finish()
+    XxHash64::oneshot(0, bytes)
 }
 
 pub(super) fn encode(key: &[u8], value: &[u8]) -> Vec<u8> {

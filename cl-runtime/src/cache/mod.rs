@@ -9,6 +9,8 @@ mod folder;
 use std::env;
 use std::path::PathBuf;
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
+
 pub(crate) use entry::{join, split};
 pub(crate) use folder::Folder;
 
@@ -18,18 +20,12 @@ use crate::sync::lock;
 /// The folder that `CL_CACHE` names, or ours in the platform's cache folder. `None` if there is
 /// none, or `CL_CACHE` is `off`.
 pub(crate) fn default_root() -> Option<PathBuf> {
-    let absolute = |name| Some(PathBuf::from(env::var_os(name)?)).filter(|path| path.is_absolute());
     if let Some(chosen) = env::var_os("CL_CACHE").filter(|chosen| !chosen.is_empty()) {
         return (chosen != "off").then(|| chosen.into());
     }
-    let platform = if cfg!(windows) {
-        absolute("LOCALAPPDATA")?
-    } else if cfg!(target_os = "macos") {
-        absolute("HOME")?.join("Library/Caches")
-    } else {
-        absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?
-    };
-    Some(platform.join("cl-runtime"))
+    let platform = choose_native_strategy().ok()?.cache_dir();
+    // A relative `HOME` would put a cache in each working directory.
+    platform.is_absolute().then(|| platform.join("cl-runtime"))
 }
 
 impl Context {

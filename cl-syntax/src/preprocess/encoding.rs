@@ -18,10 +18,15 @@ pub(super) struct Decoded {
 
 impl Decoded {
     pub(super) fn of_bytes(bytes: &[u8]) -> Decoded {
-        let (text, encoding, has_errors) = encoding_rs::UTF_8.decode(bytes);
+        let (encoding, decoded) = match bytes {
+            [0xff, 0xfe, rest @ ..] => ("UTF-16LE", utf16(rest, u16::from_le_bytes)),
+            [0xfe, 0xff, rest @ ..] => ("UTF-16BE", utf16(rest, u16::from_be_bytes)),
+            [0xef, 0xbb, 0xbf, rest @ ..] | rest => ("UTF-8", utf8(rest)),
+        };
+        let (Ok(text) | Err(text)) = &decoded;
         Decoded {
-            violated: has_errors.then(|| encoding.name()),
-            ..Decoded::of_text(&text)
+            violated: decoded.is_err().then_some(encoding),
+            ..Decoded::of_text(text)
         }
     }
 
@@ -79,6 +84,23 @@ impl Decoded {
             }
         }
         Ok(())
+    }
+}
+
+/// The text, or as the error the text with U+FFFD for what is not valid.
+type Lossy = std::result::Result<String, String>;
+
+fn utf8(bytes: &[u8]) -> Lossy {
+    String::from_utf8(bytes.to_vec()).map_err(|_| String::from_utf8_lossy(bytes).into_owned())
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Lossy {
+    let (pairs, odd) = bytes.as_chunks();
+    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+    if odd.is_empty() {
+        String::from_utf16(&units).map_err(|_| String::from_utf16_lossy(&units))
+    } else {
+        Err(String::from_utf16_lossy(&units) + "\u{fffd}")
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) fn closest<'a>(
         name.len().min(6) / 3
     };
     let near = candidates.filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed);
-    let scored = near.map(|candidate| (distance(name.as_bytes(), candidate.as_bytes()), candidate));
+    let scored = near.map(|candidate| (distance(name, candidate), candidate));
     scored
         .filter(|&(distance, _)| distance <= allowed)
         .min_by_key(|&(distance, _)| distance)
@@ -19,23 +19,8 @@ pub(crate) fn closest<'a>(
 }
 
 /// The fewest insertions, deletions, changes and swaps that turn `a` into `b`, ignoring case.
-fn distance(a: &[u8], b: &[u8]) -> usize {
-    let mut rows: Vec<Vec<usize>> = vec![(0..=b.len()).collect()];
-    for i in 0..a.len() {
-        let mut row = vec![i + 1];
-        for j in 0..b.len() {
-            let change = rows[i][j] + usize::from(!a[i].eq_ignore_ascii_case(&b[j]));
-            let is_swap = i > 0 && j > 0 && a[i] == b[j - 1] && a[i - 1] == b[j];
-            let swap = if is_swap {
-                rows[i - 1][j - 1] + 1
-            } else {
-                change
-            };
-            row.push(change.min(swap).min(row[j] + 1).min(rows[i][j + 1] + 1));
-        }
-        rows.push(row);
-    }
-    rows[a.len()][b.len()]
+fn distance(a: &str, b: &str) -> usize {
+    strsim::osa_distance(&a.to_ascii_lowercase(), &b.to_ascii_lowercase())
 }
 
 /// OpenCL C's name for a type that is spelled as in Rust, `<stdint.h>` or the host API.

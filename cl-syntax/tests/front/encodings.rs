@@ -136,6 +136,8 @@ fn undecodable_bytes_in_code_are_an_error() {
     }
     let lone_surrogate = b"\xff\xfe\"\0\x00\xd8\"\0";
     assert!(dump(&parse(lone_surrogate)).contains("is not valid UTF-16LE"));
+    let odd_length = b"\xfe\xff\0;\0";
+    assert!(dump(&parse(odd_length)).contains("is not valid UTF-16BE"));
 }
 
 #[test]

@@ -3,8 +3,6 @@
 //! A term stands for one mathematical integer, so `x - x` is zero and a fact about a term holds
 //! wherever that term appears. Sums are kept in a normal form and equal terms are shared.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::rc::Rc;
 
 use super::int::Int;
@@ -98,37 +96,7 @@ impl Form {
 }
 
 /// The default hasher would take most of the analysis's time in an unoptimised build.
-#[derive(Default)]
-pub(crate) struct QuickHasher(u64);
-
-pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<QuickHasher>>;
-
-impl Hasher for QuickHasher {
-    fn finish(&self) -> u64 {
-        self.0 ^ (self.0 >> 29)
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    fn write_u32(&mut self, value: u32) {
-        self.write_u64(value as u64);
-    }
-
-    fn write_u64(&mut self, value: u64) {
-        self.0 = (self.0.rotate_left(24) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
-
-    fn write_u128(&mut self, value: u128) {
-        self.write_u64(value as u64);
-        self.write_u64((value >> 64) as u64);
-    }
-
-    fn write_usize(&mut self, value: usize) {
-        self.write_u64(value as u64);
-    }
-}
+pub(crate) type Map<K, V> = rustc_hash::FxHashMap<K, V>;
 
 /// The terms of one kernel, with the conditions and paths that speak of them.
 pub(crate) struct Terms {
