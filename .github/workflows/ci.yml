@@ -23,6 +23,9 @@ jobs:
       options: --shm-size 1g
     steps:
       - uses: actions/checkout@v5
+        with:
+          # scripts/semver-checks needs the released commit.
+          fetch-depth: 0
       - name: Install the tools that the image lacks
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
