@@ -171,7 +171,7 @@ fn overlap(queue: &Queue, program: &m::Program, size: impl Fn(usize) -> usize) -
             ),
         };
         program
-            .peek(&mut queue.zeros(1)?, &*buffer.view(..4)?)
+            .peek(&mut queue.zeros(1)?, &buffer.view(..4)?)
             .launch(queue, 1)?;
         // SAFETY: the buffer is live, and the second handle is not used.
         assert_eq!(
