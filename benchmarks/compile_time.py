@@ -13,36 +13,16 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+from cost import Cost, best, run
 
 ROOT = Path(__file__).resolve().parent.parent
 KERNELS = ROOT / "target/debian/darktable/usr/share/darktable/kernels"
 PROJECT = ROOT / "target/compile-time"
 CLANG = ["clang-15", "-x", "cl", "-cl-std=CL1.2", "-fsyntax-only", "-w"]
-
-
-class Cost(NamedTuple):
-    """What a command and its children took."""
-
-    wall: float
-    cpu: float
-    mebibytes: float
-
-
-def run(command: list[str]) -> Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=PROJECT)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"failed: {' '.join(command)}")
-    return Cost(
-        time.perf_counter() - start,
-        usage.ru_utime + usage.ru_stime,
-        usage.ru_maxrss / 1024,
-    )
 
 
 def declared(node: dict[str, Any]) -> Iterator[str]:
@@ -111,15 +91,15 @@ def main() -> None:
         ("cargo check, edited", edit, check("once")),
         ("ten times the source, touched", basic.touch, check("tenfold")),
     ]
-    best = []
+    results = []
     for name, prepare, command in cases:
         costs = []
         # The first round fills the caches, and is not counted.
         for _ in range(rounds + 1):
             prepare()
-            costs.append(run(command))
-        cost = Cost(*(min(column) for column in zip(*costs[1:], strict=True)))
-        best.append(cost)
+            costs.append(run(command, PROJECT))
+        cost = best(costs[1:])
+        results.append(cost)
         print(
             f"{name:30} {cost.wall:6.3f} s, {cost.cpu:6.3f} s of CPU, {cost.mebibytes:5.0f} MiB"
         )
@@ -130,7 +110,7 @@ def main() -> None:
             f"{name:30} {wall:5.1f}x the time, {cpu:5.1f}x the CPU, {memory:4.1f}x the memory"
         )
 
-    clang, touched, edited, tenfold = best
+    clang, touched, edited, tenfold = results
     compare("touched / clang", touched, clang)
     compare("edited / clang", edited, clang)
     compare("ten times / once", tenfold, touched)
