@@ -73,68 +73,91 @@
 //! | `glam`, `mint` | Conversions to and from the vector types |
 //! | `num-complex` | Conversions to and from [`Float2`] and [`Double2`] |
 
-mod access;
-mod buffer;
-mod cache;
-mod checked;
-mod context;
 mod device;
+mod disk_cache;
 mod driver;
 mod error;
-mod event;
+mod exec;
 mod extension;
-mod fault;
-mod generated;
-mod image;
 mod interop;
-mod kernel;
 mod launch;
+mod macro_support;
 mod memory;
-mod pipe;
-mod pool;
 mod profile;
 mod program;
-mod queue;
-mod sampler;
+mod range;
 mod sync;
+mod transfer;
 mod tune;
 mod vector;
 
 pub use bytemuck::{self, Pod};
-#[doc = include_str!("generated/kernels.md")]
+#[doc = include_str!("macro_support/kernels.md")]
 pub use cl_macros::kernels;
 pub use half::f16;
 
-pub use access::{HostAccess, KernelAccess};
-pub use buffer::{Buffer, BufferBuilder, Slice, View, ViewMut};
-pub use context::{Context, ContextBuilder, ContextProperty, MemoryInitialization};
-pub use device::{
-    AffinityDomain, Device, DeviceType, Extension, ExternalMemoryHandleType, Partition, Platform,
-    Profile, SemaphoreHandleType, SemaphoreType, SvmCapabilities, Version,
+pub use device::Device;
+pub use device::kinds::{
+    DeviceType, ExternalMemoryHandleType, SemaphoreHandleType, SemaphoreType, SvmCapabilities,
 };
-pub use driver::Status;
+pub use device::partition::{AffinityDomain, Partition};
+pub use device::platform::Platform;
+pub use device::version::{Extension, Profile, Version};
+pub use driver::event::EventStatus;
+pub use error::fault::Fault;
+pub use error::status::Status;
 pub use error::{Error, ErrorKind, Result};
-pub use event::{Event, EventStatus, Timestamps, UserEvent};
-pub use extension::{Semaphore, arm, gl, intel};
-pub use fault::Fault;
-pub use image::{
-    ChannelOrder, ChannelType, Color, Image, Image1d, Image1dArray, Image1dBuffer, Image2d,
-    Image2dArray, Image3d, ImageBuilder, ImageFormat, ImageKind, ImageView, ImageViewMut,
-    MappedImage, MappedImageMut, Pixels,
+pub use exec::access::{HostAccess, KernelAccess};
+pub use exec::context::Context;
+pub use exec::context::builder::{ContextBuilder, ContextProperty, MemoryInitialization};
+pub use exec::event::Event;
+pub use exec::event::user::UserEvent;
+pub use exec::queue::Queue;
+pub use exec::queue::builder::QueueBuilder;
+pub use exec::queue::on_device::DeviceQueue;
+pub use extension::semaphore::Semaphore;
+pub use extension::{arm, gl, intel};
+pub use launch::arg::Local;
+pub use launch::kernel::Kernel;
+pub use launch::kernel::argument::KernelArg;
+pub use launch::kernel::info::{AccessQualifier, AddressSpace, ArgInfo};
+pub use memory::aligned::AlignedBox;
+pub use memory::buffer::Buffer;
+pub use memory::buffer::builder::BufferBuilder;
+pub use memory::buffer::slice::Slice;
+pub use memory::buffer::view::{View, ViewMut};
+pub use memory::grid::Grid;
+pub use memory::image::builder::ImageBuilder;
+pub use memory::image::color::Color;
+pub use memory::image::format::{ChannelOrder, ChannelType, ImageFormat};
+pub use memory::image::kind::ImageKind;
+pub use memory::image::pixels::{ImageView, ImageViewMut, Pixels};
+pub use memory::image::{
+    Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d,
 };
-pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, Kernel, KernelArg};
-pub use launch::{Dimensions, IntoNdRange, Local, NdRange};
-pub use memory::{AlignedBox, Grid, Mapped, MappedMut, PinnedBuffer, Svm, SvmKind, Transfer};
-pub use pipe::Pipe;
-pub use profile::{ActivityKind, Profiler, Report, ReportRow};
-pub use program::{
-    BuildOptions, CompiledProgram, KernelLimits, Program, ProgramBuilder, SpecConstant,
-};
-pub use queue::{DeviceQueue, Queue, QueueBuilder};
-pub use sampler::{Addressing, Filter, Sampler, SamplerBuilder};
-pub use tune::{Measurement, Trial, Tuned, Tuner};
+pub use memory::pipe::Pipe;
+pub use memory::sampler::{Addressing, Filter, Sampler, SamplerBuilder};
+pub use memory::svm::{Svm, SvmKind};
+pub use profile::Profiler;
+pub use profile::report::{ActivityKind, Report, ReportRow};
+pub use profile::timed::Timestamps;
+pub use program::Program;
+pub use program::builder::ProgramBuilder;
+pub use program::limits::KernelLimits;
+pub use program::link::CompiledProgram;
+pub use program::load::SpecConstant;
+pub use program::options::BuildOptions;
+pub use range::{Dimensions, IntoNdRange, NdRange};
+pub use transfer::background::Transfer;
+pub use transfer::image_map::{MappedImage, MappedImageMut};
+pub use transfer::map::{Mapped, MappedMut};
+pub use transfer::pinned::PinnedBuffer;
+pub use tune::Tuner;
+pub use tune::results::{Measurement, Tuned};
+pub use tune::trial::Trial;
+pub use vector::boolean::Bool;
 pub use vector::{
-    Bool, Char2, Char3, Char4, Char8, Char16, Double2, Double3, Double4, Double8, Double16, Float2,
+    Char2, Char3, Char4, Char8, Char16, Double2, Double3, Double4, Double8, Double16, Float2,
     Float3, Float4, Float8, Float16, Half2, Half3, Half4, Half8, Half16, Int2, Int3, Int4, Int8,
     Int16, Long2, Long3, Long4, Long8, Long16, Short2, Short3, Short4, Short8, Short16, Uchar2,
     Uchar3, Uchar4, Uchar8, Uchar16, Uint2, Uint3, Uint4, Uint8, Uint16, Ulong2, Ulong3, Ulong4,
@@ -144,5 +167,5 @@ pub use vector::{
 /// What the code that [`kernels`] generates calls. It is not public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::generated::*;
+    pub use crate::macro_support::*;
 }

@@ -1,9 +1,10 @@
 //! Locks and callbacks that outlast a panic.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::Result;
+use crate::error::Result;
 
 /// Locks `mutex`, poisoned or not: no lock in this crate is held across a half-made change.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -63,5 +64,18 @@ impl<T> Lazy<T> {
             Some(value) => Ok(value),
             None => make().map(|value| self.value.get_or_init(|| value)),
         }
+    }
+}
+
+/// At most one value of each of a few types, each made on first use.
+#[derive(Default)]
+pub(crate) struct Attachments([OnceLock<Box<dyn Any + Send + Sync>>; 2]);
+
+impl Attachments {
+    #[inline]
+    pub(crate) fn get_or_make<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> &T {
+        let mut places = self.0.iter();
+        let own = places.find_map(|place| place.get_or_init(|| Box::new(make())).downcast_ref());
+        own.expect("there is a place for each type")
     }
 }

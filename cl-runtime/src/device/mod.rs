@@ -1,11 +1,12 @@
 //! Platforms and devices: what is installed, what it can do, and which one to use.
 
-mod kinds;
-mod partition;
-mod platform;
-mod properties;
-mod select;
-mod version;
+pub(crate) mod kinds;
+pub(crate) mod partition;
+pub(crate) mod platform;
+pub(crate) mod properties;
+pub(crate) mod requirement;
+pub(crate) mod select;
+pub(crate) mod version;
 
 use std::ffi::c_void;
 use std::fmt;
@@ -13,18 +14,13 @@ use std::sync::Arc;
 
 use opencl_sys as sys;
 
-pub use kinds::{
-    DeviceType, ExternalMemoryHandleType, SemaphoreHandleType, SemaphoreType, SvmCapabilities,
-};
-pub use partition::{AffinityDomain, Partition};
-pub use platform::Platform;
+use platform::Platform;
 use properties::Properties;
-pub use version::{Extension, Profile, Version};
+use version::Version;
 
-use crate::Result;
-use crate::driver::info::{Ask, Query, query};
-use crate::driver::{Raw, call, non_null};
-use crate::error::refuse;
+use crate::driver::handle::non_null;
+use crate::driver::platform::DeviceId;
+use crate::error::{Result, refuse};
 
 /// A GPU, CPU or accelerator, or a part of one.
 ///
@@ -33,31 +29,10 @@ use crate::error::refuse;
 pub struct Device(Arc<Inner>);
 
 struct Inner {
-    id: Id,
+    id: DeviceId,
+    parent: Option<Device>,
     platform: Platform,
     properties: Properties,
-}
-
-/// A device handle. Only a sub-device is counted, and this holds one reference to it.
-struct Id {
-    raw: Raw,
-    parent: Option<Device>,
-}
-
-// SAFETY: every OpenCL call on a device is thread-safe.
-unsafe impl Send for Id {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Id {}
-
-impl Drop for Id {
-    fn drop(&mut self) {
-        if self.parent.is_some()
-            // SAFETY: an `Id` with a parent owns one reference.
-            && let Err(error) = unsafe { call!(clReleaseDevice(self.raw)) }
-        {
-            tracing::warn!(%error, "a sub-device could not be released");
-        }
-    }
 }
 
 impl Device {
@@ -91,33 +66,25 @@ impl Device {
         let raw = non_null("device", raw)?;
         // SAFETY: the caller vouches for `raw`, and the driver for the platform and parent it names.
         unsafe {
-            let platform = Platform::from_raw(
-                query!(clGetDeviceInfo(raw, sys::CL_DEVICE_PLATFORM)).handle()?,
-            )?;
-            if platform.version() < Version::new(1, 2) {
-                return Self::root(platform, raw);
+            let id = DeviceId::borrow(raw);
+            let platform = Platform::from_raw(id.info(sys::CL_DEVICE_PLATFORM).handle()?)?;
+            let mut parent = std::ptr::null_mut();
+            if platform.version() >= Version::new(1, 2) {
+                parent = id.info(sys::CL_DEVICE_PARENT_DEVICE).handle()?;
             }
-            let parent = query!(clGetDeviceInfo(raw, sys::CL_DEVICE_PARENT_DEVICE)).handle()?;
             if parent.is_null() {
-                return Self::root(platform, raw);
+                return Self::new(platform, id, None);
             }
-            let parent = Some(Self::from_raw(parent)?);
-            call!(clRetainDevice(raw))?;
-            Self::new(platform, Id { raw, parent })
+            let parent = Self::from_raw(parent)?;
+            Self::new(platform, id.retained_within(parent.id())?, Some(parent))
         }
     }
 
-    /// # Safety
-    ///
-    /// `raw` must be a device of `platform` that is not a sub-device.
-    unsafe fn root(platform: Platform, raw: Raw) -> Result<Self> {
-        Self::new(platform, Id { raw, parent: None })
-    }
-
-    fn new(platform: Platform, id: Id) -> Result<Self> {
+    fn new(platform: Platform, id: DeviceId, parent: Option<Self>) -> Result<Self> {
         let properties = Properties::read(&id)?;
         Ok(Self(Arc::new(Inner {
             id,
+            parent,
             platform,
             properties,
         })))
@@ -125,14 +92,17 @@ impl Device {
 
     /// The `cl_device_id`, valid while `self` lives.
     pub fn as_raw(&self) -> *mut c_void {
-        self.0.id.raw
+        self.0.id.raw()
+    }
+
+    pub(crate) fn id(&self) -> &DeviceId {
+        &self.0.id
     }
 
     /// The `cl_device_id` with a new reference, which the caller must release.
     pub fn retain_raw(&self) -> Result<*mut c_void> {
         if self.parent().is_some() {
-            // SAFETY: `self` keeps the device alive.
-            unsafe { call!(clRetainDevice(self.as_raw())) }?;
+            self.0.id.retain()?;
         }
         Ok(self.as_raw())
     }
@@ -144,12 +114,12 @@ impl Device {
 
     /// The device that it was partitioned from, if any.
     pub fn parent(&self) -> Option<&Self> {
-        self.0.id.parent.as_ref()
+        self.0.parent.as_ref()
     }
 
     /// The bytes that `clGetDeviceInfo` gives for `key`.
     pub fn raw_info(&self, key: u32) -> Result<Vec<u8>> {
-        self.0.id.ask(key).list()
+        self.0.id.info(key).list()
     }
 
     /// Refuses unless the device has `extension`.
@@ -190,13 +160,6 @@ impl Device {
     }
 }
 
-impl Id {
-    fn ask(&self, key: u32) -> Query<impl Ask> {
-        // SAFETY: the query borrows `self`, and no device key reads the answer's place.
-        unsafe { query!(clGetDeviceInfo(self.raw, key)) }
-    }
-}
-
 impl PartialEq for Device {
     fn eq(&self, other: &Self) -> bool {
         self.as_raw() == other.as_raw()
@@ -231,4 +194,9 @@ impl fmt::Debug for Device {
             .field("platform", &self.platform().name())
             .finish()
     }
+}
+
+/// The driver's names for `devices`.
+pub(crate) fn ids(devices: &[Device]) -> Vec<DeviceId> {
+    devices.iter().map(|device| device.id().clone()).collect()
 }

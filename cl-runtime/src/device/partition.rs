@@ -1,13 +1,9 @@
 //! Splits a device into sub-devices.
 
-use std::ptr;
-
 use opencl_sys as sys;
 
-use super::{Device, Id};
-use crate::Result;
-use crate::driver::call;
-use crate::error::refuse;
+use super::Device;
+use crate::error::{Result, refuse};
 
 /// How to split a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,39 +52,8 @@ impl Device {
     /// Splits the device. Each sub-device keeps it alive.
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Device>> {
         let properties = self.partition_properties(partition)?;
-        let mut count = 0;
-        // SAFETY: `self` is live and `properties` ends in 0. With no room, nothing is created.
-        unsafe {
-            call!(clCreateSubDevices(
-                self.as_raw(),
-                properties.as_ptr(),
-                0,
-                ptr::null_mut(),
-                &raw mut count
-            ))
-        }?;
-        let mut raws = vec![ptr::null_mut(); count as usize];
-        // SAFETY: as above, and `raws` has room for `count` handles.
-        unsafe {
-            call!(clCreateSubDevices(
-                self.as_raw(),
-                properties.as_ptr(),
-                count,
-                raws.as_mut_ptr(),
-                ptr::null_mut()
-            ))
-        }?;
-        // Every handle gets its owner before anything else can fail.
-        let ids: Vec<Id> = raws
-            .into_iter()
-            .filter(|raw| !raw.is_null())
-            .map(|raw| Id {
-                raw,
-                parent: Some(self.clone()),
-            })
-            .collect();
-        ids.into_iter()
-            .map(|id| Self::new(self.platform().clone(), id))
+        let ids = self.id().partition(&properties)?.into_iter();
+        ids.map(|id| Self::new(self.platform().clone(), id, Some(self.clone())))
             .collect()
     }
 
@@ -104,9 +69,8 @@ impl Device {
         };
         if self.max_sub_devices() < 2
             || !self
-                .0
-                .id
-                .ask(sys::CL_DEVICE_PARTITION_PROPERTIES)
+                .id()
+                .info(sys::CL_DEVICE_PARTITION_PROPERTIES)
                 .list::<isize>()?
                 .contains(&scheme)
         {

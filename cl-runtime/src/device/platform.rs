@@ -1,30 +1,28 @@
 //! Platforms: one per installed driver.
 
+use crate::driver::info::{Ask, Query};
 use std::ffi::c_void;
-use std::sync::{Arc, Mutex};
-use std::{fmt, ptr};
+use std::fmt;
+use std::sync::Arc;
 
 use opencl_sys as sys;
 
-use super::{
-    Device, DeviceType, Extension, ExternalMemoryHandleType, Profile, SemaphoreHandleType,
-    SemaphoreType, Version,
-};
-use crate::Result;
-use crate::driver::info::{Ask, Query, query};
-use crate::driver::{INSTALL_HINT, Quirks, Raw, call, non_null};
-use crate::error::refuse;
-use crate::sync::lock;
-
-/// Loaders and drivers set themselves up in the first listing, and some race while they do.
-static LISTING: Mutex<()> = Mutex::new(());
+use super::Device;
+use super::kinds::{DeviceType, ExternalMemoryHandleType, SemaphoreHandleType, SemaphoreType};
+use super::version::{Extension, Profile, Version};
+use crate::driver::failure::Failure;
+use crate::driver::handle::non_null;
+use crate::driver::library::INSTALL_HINT;
+use crate::driver::platform::PlatformId;
+use crate::driver::quirks::Quirks;
+use crate::error::{Result, refuse};
 
 /// An installed OpenCL driver.
 #[derive(Clone)]
 pub struct Platform(Arc<Inner>);
 
 struct Inner {
-    raw: Raw,
+    id: PlatformId,
     name: String,
     vendor: String,
     profile: Profile,
@@ -34,28 +32,17 @@ struct Inner {
     quirks: Quirks,
 }
 
-// SAFETY: a platform lives as long as the process, and calls on it are thread-safe.
-unsafe impl Send for Inner {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Inner {}
-
 impl Platform {
     /// Every platform, in the loader's order. With none, the error says how to install one.
     pub fn all() -> Result<Vec<Self>> {
-        // SAFETY: `list` passes room for `count` handles.
-        let raws = list(sys::CL_PLATFORM_NOT_FOUND_KHR, |count, out, found| unsafe {
-            call!(clGetPlatformIDs(count, out, found))
-        })?;
-        if raws.is_empty() {
+        let ids = PlatformId::all()?;
+        if ids.is_empty() {
             refuse!(
                 NoDriver,
                 "the OpenCL library is installed, but no OpenCL driver is; {INSTALL_HINT}"
             );
         }
-        // SAFETY: the loader has just listed these.
-        raws.into_iter()
-            .map(|raw| unsafe { Self::from_raw(raw) })
-            .collect()
+        ids.into_iter().map(Self::new).collect()
     }
 
     /// Wraps a `cl_platform_id`.
@@ -66,7 +53,11 @@ impl Platform {
     pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
         let raw = non_null("platform", raw)?;
         // SAFETY: the caller vouches for `raw`.
-        let ask = |key| unsafe { query!(clGetPlatformInfo(raw, key)) };
+        Self::new(unsafe { PlatformId::new(raw) })
+    }
+
+    fn new(id: PlatformId) -> Result<Self> {
+        let ask = |key| id.info(key);
         let version_text = ask(sys::CL_PLATFORM_VERSION).text()?;
         let mut version = Version::parse(&version_text);
         let mut versions = Vec::new();
@@ -76,7 +67,7 @@ impl Platform {
         }
         let name = ask(sys::CL_PLATFORM_NAME).text()?;
         Ok(Self(Arc::new(Inner {
-            raw,
+            id,
             quirks: Quirks::of(&name, &version_text),
             name,
             vendor: ask(sys::CL_PLATFORM_VENDOR).text()?,
@@ -89,7 +80,7 @@ impl Platform {
 
     /// The `cl_platform_id`.
     pub fn as_raw(&self) -> *mut c_void {
-        self.0.raw
+        self.0.id.raw()
     }
 
     /// Its devices.
@@ -103,14 +94,12 @@ impl Platform {
     }
 
     fn devices_matching(&self, types: sys::cl_device_type) -> Result<Vec<Device>> {
-        // SAFETY: the platform is live, and `list` passes room for `count` handles.
-        let raws = list(sys::CL_DEVICE_NOT_FOUND, |count, out, found| unsafe {
-            call!(clGetDeviceIDs(self.0.raw, types, count, out, found))
-        })?;
-        // SAFETY: the platform has just listed these as its own devices.
-        raws.into_iter()
-            .map(|raw| unsafe { Device::root(self.clone(), raw) })
-            .collect()
+        let ids = self.0.id.devices(types)?.into_iter();
+        ids.map(|id| Device::new(self.clone(), id, None)).collect()
+    }
+
+    pub(crate) fn id(&self) -> PlatformId {
+        self.0.id
     }
 
     /// Its name, such as `NVIDIA CUDA`.
@@ -202,7 +191,7 @@ impl Platform {
             SemaphoreType::from_code,
         ) {
             // NVIDIA's driver does not know the question. The extension requires this type.
-            Err(error) if error.is(sys::CL_INVALID_VALUE) => Ok(vec![SemaphoreType::Binary]),
+            Err(error) if error.is(Failure::InvalidValue) => Ok(vec![SemaphoreType::Binary]),
             types => types,
         }
     }
@@ -225,35 +214,17 @@ impl Platform {
 
     /// Lets the driver free its compiler. The next build loads it again.
     pub fn unload_compiler(&self) -> Result<()> {
-        // SAFETY: the platform is live.
-        unsafe { call!(clUnloadPlatformCompiler(self.0.raw)) }
+        self.0.id.unload_compiler()
     }
 
     fn ask(&self, key: u32) -> Query<impl Ask> {
-        // SAFETY: the platform is live, and no platform key reads the answer's place.
-        unsafe { query!(clGetPlatformInfo(self.0.raw, key)) }
+        self.0.id.info(key)
     }
-}
-
-/// Counts, then fetches, a list of handles. The error code `none` stands for an empty list.
-fn list(none: i32, fetch: impl Fn(u32, *mut Raw, *mut u32) -> Result<()>) -> Result<Vec<Raw>> {
-    let _listing = lock(&LISTING);
-    let mut count = 0;
-    match fetch(0, ptr::null_mut(), &raw mut count) {
-        Err(error) if error.is(none) => return Ok(Vec::new()),
-        result => result?,
-    }
-    let mut raws = vec![ptr::null_mut(); count as usize];
-    if count > 0 {
-        fetch(count, raws.as_mut_ptr(), ptr::null_mut())?;
-    }
-    raws.retain(|raw| !raw.is_null());
-    Ok(raws)
 }
 
 impl PartialEq for Platform {
     fn eq(&self, other: &Self) -> bool {
-        self.0.raw == other.0.raw
+        self.0.id == other.0.id
     }
 }
 
@@ -261,7 +232,7 @@ impl Eq for Platform {}
 
 impl std::hash::Hash for Platform {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.0.raw.hash(state);
+        self.0.id.hash(state);
     }
 }
 

@@ -4,8 +4,11 @@ use std::time::Duration;
 
 use opencl_sys as sys;
 
-use super::{Device, DeviceType, Extension, Id, Profile, SvmCapabilities, Version};
-use crate::Result;
+use super::Device;
+use super::kinds::{DeviceType, SvmCapabilities};
+use super::version::{Extension, Profile, Version};
+use crate::driver::platform::DeviceId;
+use crate::error::Result;
 
 /// Declares the stored properties with their getters: `&str` or slice ones, then `Copy` ones.
 macro_rules! properties {
@@ -131,15 +134,15 @@ impl Device {
 }
 
 impl Properties {
-    pub(super) fn read(id: &Id) -> Result<Self> {
-        let version_text = id.ask(sys::CL_DEVICE_VERSION).text()?;
+    pub(super) fn read(id: &DeviceId) -> Result<Self> {
+        let version_text = id.info(sys::CL_DEVICE_VERSION).text()?;
         let version = Version::parse(&version_text);
         // A key that is newer than the device must not be asked at all.
         let since =
-            |major, minor, key| (version >= Version::new(major, minor)).then(|| id.ask(key));
+            |major, minor, key| (version >= Version::new(major, minor)).then(|| id.info(key));
         macro_rules! read {
             ($key:ident . $how:ident) => {
-                id.ask(sys::$key).$how()?
+                id.info(sys::$key).$how()?
             };
             ($key:ident . $how:ident, since $major:literal, $minor:literal) => {
                 since($major, $minor, sys::$key)

@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::{Device, DeviceType};
-use crate::Result;
-use crate::driver::INSTALL_HINT;
-use crate::error::refuse;
+use super::Device;
+use super::kinds::DeviceType;
+use crate::driver::library::INSTALL_HINT;
+use crate::error::{Result, refuse};
 
 const VARIABLE: &str = "CL_DEVICE";
 

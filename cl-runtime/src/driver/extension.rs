@@ -4,60 +4,58 @@
 //! whose functions have the types below. Some drivers hand out addresses that crash.
 
 use std::ffi::{CStr, c_void};
+use std::sync::Arc;
 
-use super::{Raw, invoke};
-use crate::error::refuse;
-use crate::{Device, Result, Version};
+use super::context::RawContext;
+use super::handle::{Handle, Kind, Raw};
+use super::info::{Query, counted};
+use super::platform::PlatformId;
+use super::table::{call, create, invoke};
+use crate::error::{Result, refuse};
 
 /// An extension, and the oldest version of it that this crate speaks. It speaks none from 2.0 on.
 pub(crate) struct Requirement {
     pub(crate) name: &'static str,
-    oldest: Version,
+    pub(crate) oldest: (u32, u32),
 }
 
-impl Requirement {
-    /// Refuses unless each of `devices` has the extension.
-    pub(crate) fn require(&self, devices: &[Device]) -> Result<()> {
-        let (name, oldest) = (self.name, self.oldest);
-        for device in devices {
-            device.require_extension(name)?;
-            let listed = device
-                .extensions()
-                .iter()
-                .find(|listed| listed.name() == name);
-            // Drivers give no version, or 0.0, for an extension that has only ever had one.
-            if let Some(version) = listed.and_then(|listed| listed.version())
-                && version != Version::new(0, 0)
-                && !(oldest..Version::new(2, 0)).contains(&version)
-            {
-                refuse!(
-                    Unsupported,
-                    "device `{}` has version {version} of the extension `{name}`, but one from {oldest} and below 2.0 is needed",
-                    device.name()
-                );
-            }
+/// A platform that is known to have an extension, and so can be asked for its functions.
+pub(crate) struct Provider {
+    platform: PlatformId,
+    platform_name: String,
+    extension: &'static str,
+}
+
+impl Provider {
+    /// # Safety
+    ///
+    /// The devices that it is used with must be of `platform`, and meet `requirement`.
+    pub(crate) unsafe fn new(
+        platform: PlatformId,
+        platform_name: &str,
+        requirement: &Requirement,
+    ) -> Self {
+        Self {
+            platform,
+            platform_name: platform_name.to_owned(),
+            extension: requirement.name,
         }
-        Ok(())
     }
 
-    /// The address of `function` on the platform of `devices`.
-    fn address(&self, devices: &[Device], function: &CStr) -> Result<*mut c_void> {
-        let Some(platform) = devices.first().map(Device::platform) else {
-            refuse!(NoDevice, "no device has the extension `{}`", self.name);
-        };
-        self.require(devices)?;
+    fn address(&self, extension: &str, function: &CStr) -> Result<Raw> {
+        assert_eq!(self.extension, extension);
         // SAFETY: the platform is live, and the name is a C string.
         let address = unsafe {
             invoke!(clGetExtensionFunctionAddressForPlatform(
-                platform.as_raw(),
+                self.platform.raw(),
                 function.as_ptr()
             ))
         }?;
         if address.is_null() {
             refuse!(
                 Unsupported,
-                "platform `{platform}` lists the extension `{}`, but lacks its function `{}`",
-                self.name,
+                "platform `{}` lists the extension `{extension}`, but lacks its function `{}`",
+                self.platform_name,
                 function.to_string_lossy()
             );
         }
@@ -65,24 +63,24 @@ impl Requirement {
     }
 }
 
-/// Declares each extension, and for each of its functions one of that name that finds it.
+/// Declares each extension, and for each of its functions a method of that name that finds it.
 macro_rules! extensions {
     ($($constant:ident = $name:literal, $major:literal, $minor:literal {
         $(fn $function:ident($($parameter:ty),*) -> $result:ty;)*
     })*) => {$(
-        pub(crate) const $constant: Requirement = Requirement { name: $name, oldest: Version::new($major, $minor) };
-        $(
+        pub(crate) const $constant: Requirement = Requirement { name: $name, oldest: ($major, $minor) };
+        impl Provider {$(
             #[allow(non_snake_case, clippy::type_complexity, reason = "it mirrors the C function")]
-            pub(crate) fn $function(devices: &[Device]) -> Result<unsafe extern "system" fn($($parameter),*) -> $result> {
+            pub(super) fn $function(&self) -> Result<unsafe extern "system" fn($($parameter),*) -> $result> {
                 const NAME: &CStr = match CStr::from_bytes_with_nul(concat!(stringify!($function), "\0").as_bytes()) {
                     Ok(name) => name,
                     Err(_) => unreachable!(),
                 };
-                let address = $constant.address(devices, NAME)?;
+                let address = self.address($name, NAME)?;
                 // SAFETY: the address is not null, and the extension gives its function this type.
                 Ok(unsafe { std::mem::transmute::<*mut c_void, unsafe extern "system" fn($($parameter),*) -> $result>(address) })
             }
-        )*
+        )*}
     )*};
 }
 
@@ -125,28 +123,160 @@ extensions! {
     }
 }
 
-/// [`call!`](super::call) for an extension function that `devices` must have.
-macro_rules! call_with {
-    ($devices:expr, $function:ident($($argument:expr),* $(,)?)) => {
-        match $crate::driver::extension::$function($devices) {
-            Ok(function) => $crate::driver::check(stringify!($function), function($($argument),*)),
-            Err(error) => Err(error),
+impl Provider {
+    /// # Safety
+    ///
+    /// `module` must be valid SPIR-V that the context's devices take.
+    pub(crate) unsafe fn create_program_from_spirv(
+        &self,
+        context: &Arc<RawContext>,
+        module: &[u32],
+    ) -> Result<Handle> {
+        // SAFETY: the context is live, the caller vouches for the module, and the new program is ours.
+        unsafe {
+            context.own(Kind::Program, create!(self => clCreateProgramWithILKHR(context.raw(), module.as_ptr().cast(), size_of_val(module))))
         }
-    };
-}
+    }
 
-/// [`create!`](super::create) for an extension function that `devices` must have.
-macro_rules! create_with {
-    ($devices:expr, $function:ident($($argument:expr),* $(,)?)) => {
-        match $crate::driver::extension::$function($devices) {
-            Ok(function) => {
-                let mut status = 0;
-                let raw = function($($argument,)* &raw mut status);
-                $crate::driver::created(stringify!($function), status, raw)
+    /// # Safety
+    ///
+    /// `properties` must end in 0, and each handle in it be live.
+    pub(crate) unsafe fn gl_devices(&self, properties: &[isize], key: u32) -> Result<Vec<Raw>> {
+        // SAFETY: the caller vouches for the list, and no key reads the answer's place.
+        unsafe { Query::new("clGetGLContextInfoKHR", |size, value, size_ret| call!(self => clGetGLContextInfoKHR(properties.as_ptr(), key, size, value, size_ret))) }.handles()
+    }
+
+    /// # Safety
+    ///
+    /// `context` must share with OpenGL, and `object` be one of that OpenGL context.
+    pub(crate) unsafe fn share_with_gl(
+        &self,
+        context: &Arc<RawContext>,
+        flags: u64,
+        object: GlObject,
+    ) -> Result<Handle> {
+        assert_eq!(self.extension, GL_SHARING.name);
+        let raw = context.raw();
+        // SAFETY: the context is live, the caller vouches for the rest, and the new object is ours.
+        unsafe {
+            let created = match object {
+                GlObject::Buffer(name) => create!(clCreateFromGLBuffer(raw, flags, name)),
+                GlObject::Renderbuffer(name) => {
+                    create!(clCreateFromGLRenderbuffer(raw, flags, name))
+                }
+                GlObject::Texture {
+                    target,
+                    level,
+                    name,
+                } => create!(clCreateFromGLTexture(
+                    raw,
+                    flags,
+                    target,
+                    level.into(),
+                    name
+                )),
+            };
+            context.own(Kind::Memory, created)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `sync` must be a live `GLsync` of the OpenGL context that `context` shares with.
+    pub(crate) unsafe fn event_from_gl(
+        &self,
+        context: &Arc<RawContext>,
+        sync: Raw,
+    ) -> Result<Handle> {
+        // SAFETY: the context is live, the caller vouches for `sync`, and the new event is ours.
+        unsafe {
+            context.own(
+                Kind::Event,
+                create!(self => clCreateEventFromGLsyncKHR(context.raw(), sync)),
+            )
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `sync` must be a live `EGLSyncKHR` of `display`.
+    pub(crate) unsafe fn event_from_egl(
+        &self,
+        context: &Arc<RawContext>,
+        sync: Raw,
+        display: Raw,
+    ) -> Result<Handle> {
+        // SAFETY: the context is live, the caller vouches for the rest, and the new event is ours.
+        unsafe {
+            context.own(
+                Kind::Event,
+                create!(self => clCreateEventFromEGLSyncKHR(context.raw(), sync, display)),
+            )
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The host must hold no reference into the context's memory.
+    pub(crate) unsafe fn terminate(&self, context: &RawContext) -> Result<()> {
+        // SAFETY: the context is live, and the caller vouches for its memory.
+        unsafe { call!(self => clTerminateContextKHR(context.raw())) }
+    }
+
+    /// # Safety
+    ///
+    /// `properties` must end in 0, and `memory` be what they call for, with `bytes` that outlast the buffer.
+    pub(crate) unsafe fn import_memory(
+        &self,
+        context: &Arc<RawContext>,
+        flags: u64,
+        properties: &[isize],
+        memory: Raw,
+        bytes: usize,
+    ) -> Result<Handle> {
+        // SAFETY: the context is live, the caller vouches for the rest, and the new buffer is ours.
+        unsafe {
+            context.own(Kind::Memory, create!(self => clImportMemoryARM(context.raw(), flags, properties.as_ptr(), memory, bytes)))
+        }
+    }
+
+    /// The formats of `api` that `context` can share as images of the type `kind`.
+    pub(crate) fn direct3d_formats(
+        &self,
+        context: &RawContext,
+        api: Direct3d,
+        flags: u64,
+        kind: u32,
+    ) -> Result<Vec<u32>> {
+        let raw = context.raw();
+        // SAFETY: the context is live, and `counted` passes the room that it states.
+        counted("the driver", |room, list, count| unsafe {
+            match api {
+                Direct3d::Nine { plane } => {
+                    call!(self => clGetSupportedDX9MediaSurfaceFormatsINTEL(raw, flags, kind, plane, room, list, count))
+                }
+                Direct3d::Ten => {
+                    call!(self => clGetSupportedD3D10TextureFormatsINTEL(raw, flags, kind, room, list, count))
+                }
+                Direct3d::Eleven { plane } => {
+                    call!(self => clGetSupportedD3D11TextureFormatsINTEL(raw, flags, kind, plane, room, list, count))
+                }
             }
-            Err(error) => Err(error),
-        }
-    };
+        })
+    }
 }
 
-pub(crate) use {call_with, create_with};
+/// An object of OpenGL, by its name there.
+#[derive(Clone, Copy)]
+pub(crate) enum GlObject {
+    Buffer(u32),
+    Renderbuffer(u32),
+    Texture { target: u32, level: u16, name: u32 },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Direct3d {
+    Nine { plane: u32 },
+    Ten,
+    Eleven { plane: u32 },
+}

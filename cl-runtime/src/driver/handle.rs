@@ -1,18 +1,16 @@
 //! Owned references to OpenCL objects.
-//!
-//! Invariant: nothing but an event is released while a command of its context waits for an unset
-//! user event, which the specification leaves undefined (`clSetUserEventStatus`). Such releases wait
-//! in [`RawContext`].
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, RwLock};
-use std::{fmt, mem};
+use std::fmt;
+use std::sync::Arc;
 
-use super::call;
-use crate::error::refuse;
-use crate::sync::lock;
-use crate::{Device, Result};
+use opencl_sys as sys;
+
+use super::context::RawContext;
+use super::info::{Ask, Query};
+use super::table::{OnDestroy, call};
+use crate::error::{Result, refuse};
+use crate::sync::contain;
 
 /// Any OpenCL handle.
 pub(crate) type Raw = *mut c_void;
@@ -37,6 +35,43 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
+    /// The context of `raw`, which the driver does not retain for us.
+    ///
+    /// # Safety
+    ///
+    /// `raw` must be a live object of this kind.
+    pub(crate) unsafe fn context_of(self, raw: Raw) -> Result<Raw> {
+        let key = match self {
+            Self::Queue => sys::CL_QUEUE_CONTEXT,
+            Self::Memory => sys::CL_MEM_CONTEXT,
+            Self::Sampler => sys::CL_SAMPLER_CONTEXT,
+            Self::Program => sys::CL_PROGRAM_CONTEXT,
+            Self::Kernel => sys::CL_KERNEL_CONTEXT,
+            Self::Event => sys::CL_EVENT_CONTEXT,
+        };
+        // SAFETY: the caller vouches for `raw`.
+        unsafe { self.info(raw, key) }.handle()
+    }
+
+    /// # Safety
+    ///
+    /// `raw` must be an object of this kind that outlives the query.
+    #[inline]
+    unsafe fn info(self, raw: Raw, key: u32) -> Query<impl Ask> {
+        assert_ne!(key, sys::CL_PROGRAM_BINARIES);
+        // SAFETY: the caller vouches for `raw`, and no other key reads the answer's place.
+        unsafe {
+            Query::new("clGet*Info", move |size, value, size_ret| match self {
+                Self::Queue => call!(clGetCommandQueueInfo(raw, key, size, value, size_ret)),
+                Self::Memory => call!(clGetMemObjectInfo(raw, key, size, value, size_ret)),
+                Self::Sampler => call!(clGetSamplerInfo(raw, key, size, value, size_ret)),
+                Self::Program => call!(clGetProgramInfo(raw, key, size, value, size_ret)),
+                Self::Kernel => call!(clGetKernelInfo(raw, key, size, value, size_ret)),
+                Self::Event => call!(clGetEventInfo(raw, key, size, value, size_ret)),
+            })
+        }
+    }
+
     /// # Safety
     ///
     /// `raw` must be a live object of this kind.
@@ -57,7 +92,7 @@ impl Kind {
     /// # Safety
     ///
     /// The caller must own a reference to `raw`, an object of this kind, and gives it up.
-    unsafe fn release(self, raw: Raw) {
+    pub(super) unsafe fn release(self, raw: Raw) {
         // SAFETY: the caller vouches for `raw` and its kind.
         report_release(unsafe {
             match self {
@@ -72,7 +107,7 @@ impl Kind {
     }
 }
 
-fn report_release(result: Result<()>) {
+pub(super) fn report_release(result: Result<()>) {
     if let Err(error) = result {
         tracing::warn!(%error, "an OpenCL object could not be released");
     }
@@ -96,7 +131,7 @@ impl Handle {
     /// # Safety
     ///
     /// The caller must own a reference to `raw`, an object of `kind` in `context`.
-    pub(crate) unsafe fn own(context: &Arc<RawContext>, kind: Kind, raw: Raw) -> Self {
+    pub(super) unsafe fn own(context: &Arc<RawContext>, kind: Kind, raw: Raw) -> Self {
         Self {
             raw,
             kind,
@@ -120,6 +155,26 @@ impl Handle {
     #[inline]
     pub(crate) fn raw(&self) -> Raw {
         self.raw
+    }
+
+    /// The raw handle, which must be of `kind`.
+    #[inline]
+    pub(super) fn of(&self, kind: Kind) -> Raw {
+        assert!(self.kind == kind, "a handle is of the wrong kind");
+        self.raw
+    }
+
+    /// What the `clGet*Info` of its kind says for `key`.
+    #[inline]
+    pub(crate) fn info(&self, key: u32) -> Query<impl Ask> {
+        // SAFETY: the query borrows `self`.
+        unsafe { self.kind.info(self.raw, key) }
+    }
+
+    /// Another reference to the same object.
+    pub(crate) fn share(&self) -> Result<Self> {
+        // SAFETY: `self` keeps the object alive.
+        unsafe { Self::retain(&self.context, self.kind, self.raw) }
     }
 
     /// A new reference, for someone else to release.
@@ -153,129 +208,20 @@ impl fmt::Debug for Handle {
     }
 }
 
-/// One reference to a context, and the work that waits for its user events.
-pub(crate) struct RawContext {
-    raw: Raw,
-    /// Dropped after the context is released: some drivers do not retain its sub-devices.
-    devices: Vec<Device>,
-    /// How many unset user events a command may be waiting for.
-    holding: AtomicUsize,
-    /// Shared from seeing that `holding` is 0 until the release is over. It rises only under this.
-    releasing: RwLock<()>,
-    user_event_failed: AtomicBool,
-    /// `holding` falls only under this lock, so nothing is left here for good.
-    waiting: Mutex<Vec<Deferred>>,
-}
-
-type Deferred = Box<dyn FnOnce(&RawContext) + Send>;
-
-// SAFETY: every OpenCL call on a context is thread-safe.
-unsafe impl Send for RawContext {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for RawContext {}
-
-impl RawContext {
-    /// # Safety
-    ///
-    /// The caller must own a reference to the context `raw`, made on `devices`, and gives it up.
-    pub(crate) unsafe fn own(raw: Raw, devices: Vec<Device>) -> Arc<Self> {
-        Arc::new(Self {
-            raw,
-            devices,
-            holding: AtomicUsize::new(0),
-            releasing: RwLock::default(),
-            user_event_failed: AtomicBool::new(false),
-            waiting: Mutex::default(),
-        })
+/// Has `register` set a destructor callback, given as a function and its data, that calls `callback`.
+///
+/// # Safety
+///
+/// The function must be called, with that data, at most once, and only if `register` succeeds.
+pub(super) unsafe fn destroyed<F: FnOnce() + Send + 'static>(
+    callback: F,
+    register: impl FnOnce(OnDestroy, Raw) -> Result<()>,
+) -> Result<()> {
+    unsafe extern "system" fn run<F: FnOnce()>(_: Raw, callback: Raw) {
+        // SAFETY: this is the box made below, and the driver calls back once.
+        contain(unsafe { Box::from_raw(callback.cast::<F>()) });
     }
-
-    pub(crate) fn raw(&self) -> Raw {
-        self.raw
-    }
-
-    #[inline]
-    pub(crate) fn devices(&self) -> &[Device] {
-        &self.devices
-    }
-
-    /// Whether a command may be waiting for an unset user event. If not, every command so far will end by itself.
-    #[inline]
-    pub(crate) fn may_hold(&self) -> bool {
-        self.holding.load(Ordering::SeqCst) > 0
-    }
-
-    /// Whether a user event may cancel a command so far, or may have. A failure counts for good,
-    /// since a driver may pass it on to whatever comes later on a queue.
-    #[inline]
-    pub(crate) fn may_cancel(&self) -> bool {
-        self.may_hold() || self.user_event_failed.load(Ordering::SeqCst)
-    }
-
-    /// Runs `work` now, or as soon as no command waits for a user event.
-    pub(crate) fn after_user_events(&self, work: impl FnOnce() + Send + 'static) {
-        if !self.may_hold() {
-            return work();
-        }
-        self.defer(Box::new(|context| context.after_user_events(work)));
-    }
-
-    /// Runs `retry` once no command waits for a user event, which may have changed again by then.
-    fn defer(&self, retry: Deferred) {
-        let mut waiting = lock(&self.waiting);
-        if self.may_hold() {
-            return waiting.push(retry);
-        }
-        drop(waiting);
-        retry(self);
-    }
-
-    /// # Safety
-    ///
-    /// The caller must own a reference to `raw`, an object of `kind` in this context, and gives it up.
-    unsafe fn release(&self, kind: Kind, raw: Raw) {
-        // A forked child may have a copy of the lock that nobody will open.
-        if super::check_not_forked().is_err() {
-            return;
-        }
-        let releasing = self.releasing.read();
-        if !self.may_hold() {
-            // SAFETY: the caller's promise is the same.
-            return unsafe { kind.release(raw) };
-        }
-        drop(releasing);
-        let address = raw.expose_provenance();
-        // SAFETY: the closure takes the reference over, and runs once.
-        self.defer(Box::new(move |context| unsafe {
-            context.release(kind, std::ptr::with_exposed_provenance_mut(address));
-        }));
-    }
-
-    /// Must come before a command first waits for a user event that is unset.
-    pub(crate) fn user_event_awaited(&self) {
-        let _alone = self.releasing.write();
-        self.holding.fetch_add(1, Ordering::SeqCst);
-    }
-
-    /// Must come before [`user_event_set`](Self::user_event_set), so that
-    /// [`may_cancel`](Self::may_cancel) is never false in between.
-    pub(crate) fn user_event_fails(&self) {
-        self.user_event_failed.store(true, Ordering::SeqCst);
-    }
-
-    /// Notes that a user event which was awaited is set.
-    pub(crate) fn user_event_set(&self) {
-        let mut waiting = lock(&self.waiting);
-        if self.holding.fetch_sub(1, Ordering::SeqCst) == 1 {
-            let ready = mem::take(&mut *waiting);
-            drop(waiting);
-            ready.into_iter().for_each(|retry| retry(self));
-        }
-    }
-}
-
-impl Drop for RawContext {
-    fn drop(&mut self) {
-        // SAFETY: this is the reference that `own` took over.
-        report_release(unsafe { call!(clReleaseContext(self.raw)) });
-    }
+    let callback = Box::into_raw(Box::new(callback));
+    // SAFETY: the box is still ours if the driver did not take it.
+    register(run::<F>, callback.cast()).inspect_err(|_| drop(unsafe { Box::from_raw(callback) }))
 }

@@ -5,8 +5,8 @@ use std::ptr;
 
 use bytemuck::Pod;
 
-use super::Raw;
-use crate::Result;
+use super::handle::Raw;
+use crate::error::Result;
 use crate::error::refuse;
 
 /// No answer, not even a program binary, comes near this.
@@ -22,11 +22,11 @@ pub(crate) struct Query<F> {
 macro_rules! query {
     ($function:ident($($argument:expr),* $(,)?)) => {
         $crate::driver::info::Query::new(stringify!($function), move |size, value, size_ret| {
-            $crate::driver::call!($function($($argument,)* size, value, size_ret))
+            $crate::driver::table::call!($function($($argument,)* size, value, size_ret))
         })
     };
 }
-pub(crate) use query;
+pub(super) use query;
 
 /// What [`Query`] wraps: takes the room, the place for the answer and the place for its size.
 pub(crate) trait Ask: Fn(usize, *mut c_void, *mut usize) -> Result<()> {}
@@ -37,7 +37,7 @@ impl<F: Fn(usize, *mut c_void, *mut usize) -> Result<()>> Query<F> {
     ///
     /// The objects that `call` names must outlive the query, and its key must not make the driver
     /// read the answer's place, as `CL_PROGRAM_BINARIES` does.
-    pub(crate) unsafe fn new(function: &'static str, call: F) -> Self {
+    pub(super) unsafe fn new(function: &'static str, call: F) -> Self {
         Self { function, call }
     }
 
@@ -101,4 +101,24 @@ impl<F: Fn(usize, *mut c_void, *mut usize) -> Result<()>> Query<F> {
 pub(crate) fn text(bytes: &[u8]) -> String {
     let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
     String::from_utf8_lossy(text).trim().to_owned()
+}
+
+/// Asks `fetch` for a count and then for that many items. It takes the room, the place for the items
+/// and the place for their count. `who` names it in an error.
+pub(super) fn counted<T: Pod>(
+    who: &str,
+    fetch: impl Fn(u32, *mut T, *mut u32) -> Result<()>,
+) -> Result<Vec<T>> {
+    const MOST: u32 = 1 << 16;
+    let mut count = 0;
+    fetch(0, ptr::null_mut(), &raw mut count)?;
+    if count > MOST {
+        refuse!(Driver, "{who} claims {count} formats");
+    }
+    let mut items = vec![T::zeroed(); count as usize];
+    if count > 0 {
+        fetch(count, items.as_mut_ptr(), &raw mut count)?;
+    }
+    items.truncate(count as usize);
+    Ok(items)
 }

@@ -5,10 +5,12 @@ use std::ffi::OsStr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use cl3::OpenClRuntime;
+use libloading::Library;
+
+use super::table::Table;
 
 use crate::error::refuse;
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// How to get a driver on this system.
 pub(crate) const INSTALL_HINT: &str = if cfg!(target_os = "linux") {
@@ -33,13 +35,9 @@ const PATH_VARIABLE: &str = "OPENCL_DYLIB_PATH";
 static FORKED: AtomicBool = AtomicBool::new(false);
 
 /// The OpenCL library's functions.
-///
-/// # Safety
-///
-/// Each call through the table must meet the OpenCL specification's conditions for that function.
 #[inline]
-pub(crate) unsafe fn table() -> Result<&'static OpenClRuntime> {
-    static LIBRARY: OnceLock<Result<OpenClRuntime>> = OnceLock::new();
+pub(super) fn table() -> Result<&'static Table> {
+    static LIBRARY: OnceLock<Result<Table>> = OnceLock::new();
     check_not_forked()?;
     LIBRARY.get_or_init(load).as_ref().map_err(Error::clone)
 }
@@ -58,7 +56,7 @@ pub(crate) fn check_not_forked() -> Result<()> {
 }
 
 #[cold]
-fn load() -> Result<OpenClRuntime> {
+fn load() -> Result<Table> {
     notice_forks();
     let Some(paths) = env::var_os(PATH_VARIABLE).filter(|paths| !paths.is_empty()) else {
         return open(SYSTEM_LIBRARY.as_ref()).map_err(|cause| {
@@ -87,9 +85,12 @@ fn load() -> Result<OpenClRuntime> {
     )
 }
 
-fn open(path: &OsStr) -> Result<OpenClRuntime, String> {
+fn open(path: &OsStr) -> Result<Table, String> {
     // SAFETY: whoever installs the library, or names it, vouches for it, as for any that the process loads.
-    unsafe { OpenClRuntime::load(path) }.map_err(|cause| cause.to_string())
+    unsafe {
+        let library = Library::new(path).map_err(|cause| cause.to_string())?;
+        Ok(Table::read(Box::leak(Box::new(library))))
+    }
 }
 
 fn notice_forks() {

@@ -7,24 +7,28 @@
 use std::ffi::c_void;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-#[cfg(unix)]
 use std::os::fd::{AsRawFd, BorrowedFd};
 
 use bytemuck::Pod;
 use opencl_sys as sys;
 
-use crate::access::Permissions;
-use crate::buffer::{Allocation, element_size};
-use crate::driver::extension::{self, create_with};
-use crate::driver::{Handle, Kind};
-use crate::fault::flow::Flow;
-use crate::kernel::argument::{Offer, kernel_arg};
-use crate::launch::Arg;
-use crate::memory::{Backing, Loan};
+use crate::driver::extension;
+use crate::error::Result;
+use crate::exec::access::{KernelAccess, Permissions};
+use crate::exec::context::Context;
+use crate::exec::fault::flow::Flow;
+use crate::exec::order::Access;
+use crate::exec::queue::Queue;
+use crate::launch::arg::Arg;
+use crate::launch::kernel::argument::{Offer, kernel_arg};
+use crate::memory::aligned::AlignedBox;
+use crate::memory::backing::Backing;
+use crate::memory::buffer::allocation::Allocation;
+use crate::memory::buffer::slice::Slice;
+use crate::memory::buffer::{Buffer, element_size};
+use crate::memory::loan::Loan;
 use crate::profile::Activity;
-use crate::queue::order::Access;
-use crate::queue::submit::enqueue;
-use crate::{AlignedBox, Buffer, Context, KernelAccess, Queue, Result, Slice};
+#[cfg(unix)]
 
 /// Host memory that the device shares. It derefs to [`Slice`], for kernels.
 ///
@@ -66,10 +70,7 @@ impl<T: Pod + Send> HostMemory<T> {
         let done = queue.submit_with_event(
             Activity::other("host access"),
             [region.touch(Access::Write).with_flow(Flow::In)],
-            |command| {
-                // SAFETY: the queue is live.
-                unsafe { enqueue!(command, clEnqueueMarkerWithWaitList(queue.as_raw())) }
-            },
+            |command| command.marker(),
         )?;
         done.wait()?;
         // SAFETY: the buffer keeps the memory alive. No command uses it now, and none can start
@@ -124,7 +125,7 @@ pub unsafe fn import_hardware_buffer<T: Pod>(
     access: KernelAccess,
 ) -> Result<Buffer<T>> {
     require(context, "cl_arm_import_memory_android_hardware_buffer")?;
-    let hardware_buffer = crate::driver::non_null("hardware buffer", hardware_buffer)?;
+    let hardware_buffer = crate::driver::handle::non_null("hardware buffer", hardware_buffer)?;
     Buffer::create(context, len, |bytes| {
         let properties = [
             sys::CL_IMPORT_TYPE_ARM,
@@ -156,20 +157,17 @@ unsafe fn import(
         kernel,
         ..Permissions::default()
     };
-    // SAFETY: the context is live, the caller vouches for the rest, and the new buffer is ours.
+    let provider = extension::ARM_IMPORT.provider(context.devices())?;
+    // SAFETY: the caller's promise is the same.
     let handle = unsafe {
-        let raw = create_with!(
-            context.devices(),
-            clImportMemoryARM(
-                context.as_raw(),
-                permissions.flags(),
-                properties.as_ptr(),
-                memory,
-                bytes
-            )
-        )?;
-        Handle::own(context.raw(), Kind::Memory, raw)
-    };
+        provider.import_memory(
+            context.raw(),
+            permissions.flags(),
+            properties,
+            memory,
+            bytes,
+        )
+    }?;
     let allocation = Allocation::new(context, handle, bytes);
     allocation.sub_buffers().note_import();
     Ok(allocation.with_permissions(context, permissions))

@@ -3,7 +3,5 @@
 pub mod arm;
 pub mod gl;
 pub mod intel;
-mod semaphore;
-mod terminate;
-
-pub use semaphore::Semaphore;
+pub(crate) mod semaphore;
+pub(crate) mod terminate;

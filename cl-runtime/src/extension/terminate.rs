@@ -1,8 +1,9 @@
 //! `cl_khr_terminate_context`.
 
-use crate::driver::extension::{self, call_with};
-use crate::error::refuse;
-use crate::{Context, ContextProperty, Result};
+use crate::driver::extension;
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
+use crate::exec::context::builder::ContextProperty;
 
 impl Context {
     /// Stops all its commands for good: from now on, whatever uses the context gets an error.
@@ -15,7 +16,7 @@ impl Context {
     /// The host must hold no reference into memory that the driver lent it for this context, such as
     /// a map or pinned memory, and no thread may be transferring: the driver may take that memory back.
     pub unsafe fn terminate(&self) -> Result<()> {
-        extension::TERMINATE_CONTEXT.require(self.devices())?;
+        let provider = extension::TERMINATE_CONTEXT.provider(self.devices())?;
         if !self
             .properties()?
             .contains(&ContextProperty::Terminable(true))
@@ -26,6 +27,6 @@ impl Context {
             );
         }
         // SAFETY: the context is live, and the caller vouches for its memory.
-        unsafe { call_with!(self.devices(), clTerminateContextKHR(self.as_raw())) }
+        unsafe { provider.terminate(self.raw()) }
     }
 }

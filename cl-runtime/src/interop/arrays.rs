@@ -6,8 +6,10 @@ use bytemuck::Pod;
 use ndarray::{Array, ArrayRef, Dimension, IntoDimension};
 
 use super::gather;
-use crate::error::refuse;
-use crate::{Buffer, Error, ErrorKind, Queue, Result, Slice};
+use crate::error::{Error, ErrorKind, Result, refuse};
+use crate::exec::queue::Queue;
+use crate::memory::buffer::Buffer;
+use crate::memory::buffer::slice::Slice;
 
 /// With the feature `ndarray`.
 impl Queue {

@@ -1,16 +1,19 @@
 //! Moves other crates' data to and from the device. Each crate is behind a feature of its name.
 
 #[cfg(feature = "ndarray")]
-mod arrays;
+pub(crate) mod arrays;
 #[cfg(feature = "image")]
-mod pictures;
+pub(crate) mod pictures;
 #[cfg(any(feature = "glam", feature = "mint", feature = "num-complex"))]
-mod vectors;
+pub(crate) mod vectors;
 
 use bytemuck::Pod;
 
-use crate::buffer::{Allocation, byte_size, zeroed_vec};
-use crate::{Buffer, Queue, Result, Slice};
+use crate::error::Result;
+use crate::exec::queue::Queue;
+use crate::memory::buffer::allocation::Allocation;
+use crate::memory::buffer::slice::Slice;
+use crate::memory::buffer::{Buffer, byte_size, zeroed_vec};
 
 impl Queue {
     /// A new buffer that holds each element of `data`, converted.

@@ -8,8 +8,11 @@ use half::f16;
 use image::{DynamicImage, ImageBuffer, Pixel};
 
 use super::gather;
-use crate::error::refuse;
-use crate::{ChannelOrder, ChannelType, Context, Image2d, ImageFormat, Queue, Result};
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
+use crate::exec::queue::Queue;
+use crate::memory::image::Image2d;
+use crate::memory::image::format::{ChannelOrder, ChannelType, ImageFormat};
 
 /// With the feature `image`.
 impl Image2d {

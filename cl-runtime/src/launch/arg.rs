@@ -2,15 +2,17 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::buffer::{Region, element_size};
-use crate::driver::Handle;
-use crate::memory::Span;
-use crate::queue::order::{Access, Touch, Usage};
-use crate::{ImageKind, Slice};
+use crate::exec::order::{Access, Touch};
+use crate::memory::buffer::element_size;
+use crate::memory::buffer::region::Region;
+use crate::memory::buffer::slice::Slice;
+use crate::memory::image::Image;
+use crate::memory::object::{Object, Shape};
+use crate::memory::pipe::Pipe;
+use crate::memory::sampler::Sampler;
 
 /// The argument for a `local T*` parameter: room for some elements in each group's local memory.
 pub struct Local<T> {
@@ -63,42 +65,6 @@ pub(crate) enum Value<'a> {
         element_size: usize,
     },
     Object(&'a Object, Access),
-}
-
-/// An image, sampler or pipe.
-pub(crate) struct Object {
-    pub(crate) handle: Handle,
-    /// An image made from a buffer shares the buffer's. A sampler's tells only its context.
-    pub(crate) usage: Arc<Usage>,
-    /// See [`Touch::shared`].
-    pub(crate) shared: bool,
-    pub(crate) shape: Shape,
-    /// Where its contents lie in the memory of `usage`. One byte stands for what has no layout.
-    pub(crate) extent: Span,
-}
-
-/// What a launch may need to know of an [`Object`]. Formats and modes are OpenCL's constants.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
-    /// `size` is in the order of a kernel's coordinates, so layers come last, and is padded with ones.
-    Image {
-        kind: ImageKind,
-        size: [usize; 3],
-        channel_order: u32,
-        channel_type: u32,
-    },
-    Sampler {
-        normalized: bool,
-        addressing: u32,
-        filter: u32,
-    },
-    Pipe,
-}
-
-impl Object {
-    pub(crate) fn touch(&self, access: Access) -> Touch<'_> {
-        Touch::new(&self.usage, access, self.shared, self.extent)
-    }
 }
 
 impl<'a> Arg<'a> {
@@ -157,5 +123,31 @@ impl<'a> Arg<'a> {
             Value::Object(object, access) => Some(object.touch(access)),
             _ => None,
         }
+    }
+}
+
+impl<'a> Arg<'a> {
+    /// A `read_only` image.
+    pub fn image_read(image: &'a impl Image) -> Self {
+        Self(Value::Object(image.object(), Access::Read))
+    }
+
+    /// A `write_only` or `read_write` image. Whoever launches with it must hold it by `&mut`.
+    pub fn image_write(image: &'a impl Image) -> Self {
+        Self(Value::Object(image.object(), Access::Write))
+    }
+}
+
+impl<'a> Arg<'a> {
+    /// A sampler.
+    pub fn sampler(sampler: &'a Sampler) -> Self {
+        Self(Value::Object(&sampler.object, Access::Read))
+    }
+}
+
+impl<'a> Arg<'a> {
+    /// Either end of a pipe. Whoever launches with it must hold it by `&mut`.
+    pub(crate) fn pipe<T>(pipe: &'a Pipe<T>) -> Self {
+        Self(Value::Object(&pipe.object, Access::Write))
     }
 }

@@ -3,15 +3,14 @@
 //! Invariant: an argument is left out only if the driver's last successful call for that parameter
 //! had the same bytes, or the same allocation. A handle's address proves nothing: it gets reused.
 
-use std::ptr;
-
 use cl_syntax::Hidden;
 
-use super::{Launch, Value, hidden};
-use crate::Result;
-use crate::buffer::Region;
-use crate::driver::{Raw, call};
-use crate::fault::Slot;
+use super::arg::Value;
+use super::{Launch, hidden};
+use crate::driver::program::Setting;
+use crate::error::Result;
+use crate::exec::fault::sheet::Slot;
+use crate::memory::buffer::region::Region;
 
 /// What the driver holds for a kernel.
 #[derive(Default)]
@@ -204,32 +203,24 @@ impl Launch<'_> {
     ///
     /// The entry's lock must be held, and `value` must have the type of the parameter at `index`.
     unsafe fn set(&self, index: usize, value: Value<'_>) -> Result<()> {
-        let handle: Raw = match value {
-            Value::Memory(region, _) => match self.bound_part(index, region) {
-                Some(part) => part.sub_buffer()?,
-                None => region.root().raw(),
-            },
-            Value::Object(object, _) => object.handle.raw(),
-            _ => ptr::null_mut(),
-        };
-        let (size, value) = match value {
-            Value::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),
+        let setting = match value {
+            Value::Bytes(bytes) => Setting::Bytes(bytes),
             // OpenCL has no empty local memory. `validate` has checked the product.
             Value::Local {
                 count,
                 element_size,
-            } => (count.max(1) * element_size, ptr::null()),
-            _ => (size_of::<Raw>(), (&raw const handle).cast()),
+            } => Setting::Local(count.max(1) * element_size),
+            Value::Memory(region, _) => {
+                Setting::Object(Some(match self.bound_part(index, region) {
+                    Some(part) => part.sub_buffer()?,
+                    None => region.root().handle(),
+                }))
+            }
+            Value::Object(object, _) => Setting::Object(Some(&object.handle)),
+            Value::Null | Value::Unset => Setting::Object(None),
         };
-        // SAFETY: `value` is null or points to `size` bytes, which the driver copies. The
-        // arguments keep their handles alive until the kernel is enqueued.
-        unsafe {
-            call!(clSetKernelArg(
-                self.entry.handle()?.raw(),
-                index as u32,
-                size,
-                value
-            ))
-        }
+        // SAFETY: the caller's promise is the same. The arguments keep their handles alive until the
+        // kernel is enqueued.
+        unsafe { self.entry.handle()?.set_argument(index, setting) }
     }
 }

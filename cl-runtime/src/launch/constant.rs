@@ -3,12 +3,12 @@
 //! OpenCL limits the size of each. Only some drivers also limit their sum, or hold to the count that
 //! they state, so those two are left to the driver, and its refusal is explained.
 
-use opencl_sys as sys;
-
-use super::{Launch, Value};
-use crate::buffer::Region;
-use crate::queue::order::Access;
-use crate::{Error, ErrorKind};
+use super::Launch;
+use super::arg::Value;
+use crate::driver::failure::Failure;
+use crate::error::{Error, ErrorKind};
+use crate::exec::order::Access;
+use crate::memory::buffer::region::Region;
 
 impl Launch<'_> {
     /// Whether the driver may take the argument at `index` as `constant` memory.
@@ -41,7 +41,7 @@ impl Launch<'_> {
     /// The driver's `error` for this launch, or the limit on `constant` arguments that it stands for.
     #[cold]
     pub(super) fn blame_constants(&self, error: Error) -> Error {
-        let codes = [sys::CL_OUT_OF_RESOURCES, sys::CL_INVALID_KERNEL_ARGS];
+        let codes = [Failure::OutOfResources, Failure::InvalidArguments];
         if !codes.iter().any(|&code| error.is(code)) {
             return error;
         }

@@ -5,11 +5,15 @@ use std::sync::Mutex;
 
 use super::bind::Bound;
 use super::split::Grouping;
-use crate::driver::Handle;
-use crate::error::refuse;
-use crate::program::read_limits;
+use crate::device::Device;
+use crate::driver::handle::Handle;
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
+use crate::memory::image::format::ImageFormat;
+use crate::memory::image::kind::ImageKind;
+use crate::program::Program;
+use crate::program::limits::{KernelLimits, read_limits};
 use crate::sync::Lazy;
-use crate::{Context, Device, ImageFormat, ImageKind, KernelLimits, Program, Result};
 
 /// What a launch checks about one parameter.
 #[derive(Clone, Debug, Default)]
@@ -48,7 +52,7 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// Creates the kernel `name`. If there is none, the status is `CL_INVALID_KERNEL_NAME`.
+    /// Creates the kernel `name`. If there is none, that is [`Failure::NoSuchKernel`](crate::driver::failure::Failure).
     pub(crate) fn new(
         program: &Program,
         name: Cow<'static, str>,

@@ -1,9 +1,9 @@
 //! Checks a range against a kernel and a device, and settles what will run.
 
-use super::KernelLimits;
-use super::range::{NdRange, Sizes};
-use crate::error::refuse;
-use crate::{Device, Error, ErrorKind, Result};
+use crate::device::Device;
+use crate::error::{Error, ErrorKind, Result, refuse};
+use crate::program::limits::KernelLimits;
+use crate::range::{NdRange, Sizes};
 
 /// The most work-items in a group that is chosen without regard to the kernel's body.
 pub(super) const USUAL_GROUP: usize = 256;

@@ -3,8 +3,9 @@
 use cl_syntax::{Channels, Hidden, sampler};
 use opencl_sys as sys;
 
-use super::{Arg, Shape, Value};
-use crate::buffer::Region;
+use super::arg::{Arg, Value};
+use crate::memory::buffer::region::Region;
+use crate::memory::object::Shape;
 
 /// The hidden parameters of a printed kernel.
 #[derive(Clone, Copy, Default)]

@@ -3,39 +3,41 @@
 //! Generated launchers and the dynamic `Kernel` both end here. On one in-order queue a launch
 //! allocates nothing, queries nothing and creates no event.
 
-mod arg;
-mod bind;
-mod constant;
-mod entry;
-mod geometry;
-mod hidden;
-mod range;
-mod shared;
-mod split;
-mod validate;
+pub(crate) mod arg;
+pub(crate) mod bind;
+pub(crate) mod checked;
+pub(crate) mod constant;
+pub(crate) mod entry;
+pub(crate) mod geometry;
+pub(crate) mod hidden;
+pub(crate) mod kernel;
+pub(crate) mod shared;
+pub(crate) mod split;
+pub(crate) mod validate;
 
-use std::ptr;
 use std::sync::Arc;
 
-pub use arg::{Arg, Local};
-pub(crate) use arg::{Object, Shape, Value};
-pub(crate) use entry::{Entry, Parameter};
-pub(crate) use geometry::Geometry;
-pub(crate) use hidden::HiddenArgs;
-pub(crate) use range::Sizes;
-pub use range::{Dimensions, IntoNdRange, NdRange};
+use arg::Arg;
+use entry::Entry;
+use geometry::Geometry;
+use hidden::HiddenArgs;
 use split::Splitter;
 
-use crate::driver::Raw;
-use crate::error::refuse;
-use crate::fault::{Explain, Slot};
-use crate::pool::reclaim_after;
+use crate::driver::command::{Command, Cuboid};
+use crate::driver::handle::Handle;
+use crate::error::{Result, refuse};
+use crate::exec::event::Event;
+use crate::exec::fault::report::Explain;
+use crate::exec::fault::sheet::Slot;
+use crate::exec::order::{Access, Touch};
+use crate::exec::queue::Queue;
+use crate::exec::queue::series::Series;
+use crate::exec::queue::submit::Completion;
+use crate::memory::pool::reclaim_after;
 use crate::profile::Activity;
-use crate::queue::order::{Access, Touch};
-use crate::queue::series::Series;
-use crate::queue::submit::{Command, Completion, enqueue};
+use crate::program::limits::KernelLimits;
+use crate::range::NdRange;
 use crate::sync::lock;
-use crate::{Event, KernelLimits, Queue, Result};
 
 /// A launch that the device can run. Whether it stays in bounds is not yet known.
 pub(crate) struct Launch<'a> {
@@ -174,7 +176,7 @@ impl Launch<'_> {
             let chosen = splitter.map(|splitter| splitter.group(&self.geometry));
             (self.geometry).check_group_count(self.geometry.local.or(chosen))?;
         }
-        let kernel = self.entry.handle()?.raw();
+        let kernel = self.entry.handle()?;
         let touches = self
             .args
             .iter()
@@ -185,7 +187,7 @@ impl Launch<'_> {
             )
             .map(Touch::by_kernel);
         let mut all_pieces = Ok(());
-        let mut enqueue = |command, slot: Option<Slot>| {
+        let mut enqueue = |command: Command<'_>, slot: Option<Slot>| {
             let mut bound = lock(&self.entry.arguments);
             // SAFETY: the caller vouches for the arguments.
             unsafe { self.bind(&mut bound) }?;
@@ -195,7 +197,9 @@ impl Launch<'_> {
             }
             // SAFETY: the lock is held, the caller vouches for the kernel over the whole range, and
             // one that may be split does the same in each work-item however it is grouped.
-            let run = |piece: &Geometry, command| unsafe { self.run(kernel, piece, command) };
+            let run = |piece: &Geometry, command: Command<'_>| unsafe {
+                self.run(kernel, piece, command)
+            };
             let Some(splitter) = splitter else {
                 return run(&self.geometry, command);
             };
@@ -257,34 +261,18 @@ impl Launch<'_> {
     ///
     /// `kernel` must be the entry's. The arguments must be bound under the lock that is still held, and suit `geometry`.
     #[inline]
-    unsafe fn run(&self, kernel: Raw, geometry: &Geometry, command: Command) -> Result<()> {
+    unsafe fn run(&self, kernel: &Handle, geometry: &Geometry, command: Command) -> Result<()> {
         let Geometry {
             dimensions,
             global,
             offset,
             local,
         } = geometry;
-        let local = local.as_ref().map_or(ptr::null(), |local| local.as_ptr());
-        let offset = if *offset == [0; 3] {
-            ptr::null()
-        } else {
-            offset.as_ptr()
+        let range = Cuboid {
+            origin: *offset,
+            size: *global,
         };
-        let queue = self.queue.as_raw();
-        // SAFETY: the queue and the kernel are live and of one context, and each array has three
-        // entries. The caller vouches for what the kernel does.
-        unsafe {
-            enqueue!(
-                command,
-                clEnqueueNDRangeKernel(
-                    queue,
-                    kernel,
-                    *dimensions as u32,
-                    offset,
-                    global.as_ptr(),
-                    local
-                )
-            )
-        }
+        // SAFETY: the caller's promise is the same.
+        unsafe { command.run(kernel, *dimensions, range, local.as_ref()) }
     }
 }

@@ -3,13 +3,10 @@
 //! The kernel gets such memory as a buffer, or not at all. OpenCL makes its addresses valid only if
 //! they are listed with `clSetKernelExecInfo`, and the list stays with the kernel.
 
-use std::ptr;
-
-use opencl_sys as sys;
-
-use super::{Launch, Value};
-use crate::Result;
-use crate::driver::call;
+use super::Launch;
+use super::arg::Value;
+use crate::driver::failure::Failure;
+use crate::error::Result;
 
 impl Launch<'_> {
     /// Lists the shared memory among the arguments. `listed` is the kernel's last list.
@@ -19,21 +16,9 @@ impl Launch<'_> {
     /// The entry's lock must be held.
     #[inline(never)]
     pub(super) unsafe fn list_shared_memory(&self, listed: &mut Vec<usize>) -> Result<()> {
-        let set = |addresses: &[usize]| {
-            let list = match addresses {
-                [] => ptr::null(),
-                _ => addresses.as_ptr().cast(),
-            };
-            // SAFETY: the lock is held, and each address is null or that of an argument's memory.
-            unsafe {
-                call!(clSetKernelExecInfo(
-                    self.entry.handle()?.raw(),
-                    sys::CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                    size_of_val(addresses),
-                    list
-                ))
-            }
-        };
+        let kernel = self.entry.handle()?;
+        // SAFETY: the lock is held, and each address is null or that of an argument's memory.
+        let set = |addresses: &[usize]| unsafe { kernel.list_shared_memory(addresses) };
         listed.clear();
         listed.extend(self.args.iter().filter_map(|arg| match arg.0 {
             Value::Memory(region, _) => region.root().shared_address(),
@@ -47,7 +32,7 @@ impl Launch<'_> {
         // The last list may name memory that is freed by now. Drivers differ in which empty list
         // they take, and some take none.
         match set(&[]).or_else(|_| set(&[0])) {
-            Err(error) if error.is(sys::CL_INVALID_VALUE) => Ok(()),
+            Err(error) if error.is(Failure::InvalidValue) => Ok(()),
             cleared => cleared.inspect_err(|_| listed.push(0)),
         }
     }

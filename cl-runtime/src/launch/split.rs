@@ -9,8 +9,11 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use super::{Geometry, KernelLimits};
-use crate::{Device, DeviceType, Result};
+use super::geometry::Geometry;
+use crate::device::Device;
+use crate::device::kinds::DeviceType;
+use crate::error::Result;
+use crate::program::limits::KernelLimits;
 
 /// Up to this many work-items, a second launch costs a GPU more than bad groups do.
 const SMALL: usize = 8192;

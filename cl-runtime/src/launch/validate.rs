@@ -3,12 +3,16 @@
 use std::ptr;
 use std::sync::Arc;
 
-use super::{Launch, Parameter, Shape, Value};
-use crate::buffer::Region;
-use crate::error::refuse;
-use crate::queue::order::{Access, Usage};
+use super::Launch;
+use super::arg::Value;
+use super::entry::Parameter;
+use crate::error::{Result, refuse};
+use crate::exec::access::KernelAccess;
+use crate::exec::order::{Access, Usage};
+use crate::memory::buffer::region::Region;
+use crate::memory::image::format::ImageFormat;
+use crate::memory::object::Shape;
 use crate::sync::lock;
-use crate::{ImageFormat, KernelAccess, Result};
 
 impl Launch<'_> {
     #[inline]

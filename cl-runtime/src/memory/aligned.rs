@@ -6,8 +6,8 @@ use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::Pod;
 
-use crate::Result;
-use crate::buffer::{byte_size, zeroed_vec};
+use super::buffer::{byte_size, zeroed_vec};
+use crate::error::Result;
 
 /// No system has smaller pages, and Windows has no others.
 const SMALLEST_PAGE: usize = 4096;

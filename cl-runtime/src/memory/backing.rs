@@ -3,15 +3,17 @@
 //! The allocation and the driver's destructor callback each hold the memory, and the last one frees
 //! it. On a CPU, an idle buffer's memory goes at once, on the thread that drops it.
 
-use std::ffi::c_void;
 use std::mem::{self, ManuallyDrop};
 use std::sync::{Arc, Mutex};
 
-use crate::driver::{Raw, RawContext, call};
-use crate::event::worker;
-use crate::queue::order::Usage;
+use crate::device::kinds::DeviceType;
+use crate::driver::context::RawContext;
+use crate::driver::handle::Handle;
+use crate::error::{ErrorKind, Result};
+use crate::exec::context::Context;
+use crate::exec::event::worker;
+use crate::exec::order::Usage;
 use crate::sync::{contain, lock};
-use crate::{Context, DeviceType, ErrorKind, Result};
 
 /// Whatever frees a buffer's memory by being dropped.
 pub(crate) struct Backing {
@@ -54,31 +56,14 @@ impl Backing {
     }
 
     /// Keeps the memory until `buffer` is destroyed.
-    ///
-    /// # Safety
-    ///
-    /// `buffer` must be a live memory object.
-    pub(crate) unsafe fn outlive(self: &Arc<Self>, buffer: Raw) -> Result<()> {
-        unsafe extern "C" fn destroyed(_: Raw, backing: *mut c_void) {
-            // SAFETY: this is the reference made below, and the driver calls back once.
-            let backing = unsafe { Arc::from_raw(backing.cast::<Backing>()) };
+    pub(crate) fn outlive(self: &Arc<Self>, buffer: &Handle) -> Result<()> {
+        let backing = Arc::clone(self);
+        buffer.on_destroy(|| {
             if let Some(last) = Arc::into_inner(backing) {
                 // Neither OpenCL nor a user's `Drop` may be called from inside the driver.
-                contain(|| worker::run(move || drop(last)));
+                worker::run(move || drop(last));
             }
-        }
-
-        let backing = Arc::into_raw(Arc::clone(self));
-        // SAFETY: the caller vouches for `buffer`. The reference is the driver's if the call
-        // succeeds, and still ours if not.
-        unsafe {
-            call!(clSetMemObjectDestructorCallback(
-                buffer,
-                Some(destroyed),
-                backing.cast_mut().cast()
-            ))
-            .inspect_err(|_| drop(Arc::from_raw(backing)))
-        }
+        })
     }
 
     /// Keeps the memory until the commands in `usage`, which gets no more, have ended.
@@ -86,8 +71,7 @@ impl Backing {
     /// The destructor callback should see to that, and does in the CPU drivers. NVIDIA's calls it as
     /// soon as the buffer is released, even under a running kernel.
     pub(crate) fn outlive_commands(self: &Arc<Self>, usage: &Usage) {
-        if self
-            .context
+        if usage
             .devices()
             .iter()
             .all(|device| device.device_type() == DeviceType::Cpu)

@@ -1,25 +1,14 @@
-//! The ways to reach device memory beyond plain transfers: maps, rectangles, transfers that do not
-//! block, host memory that a buffer owns, and shared virtual memory.
+//! What holds data on a device, and the host memory beneath some of it. Commands on it are in `transfer`.
 
-mod aligned;
-mod background;
-mod backing;
-mod grid;
-mod loan;
-mod map;
-mod migrate;
-mod pinned;
-mod read_maps;
-mod rectangle;
-mod svm;
-
-pub use aligned::AlignedBox;
-pub use background::Transfer;
-pub(crate) use backing::Backing;
-pub use grid::Grid;
-pub(crate) use grid::{Span, coordinates};
-pub(crate) use loan::Loan;
-pub(crate) use map::{Intent, Mapping};
-pub use map::{Mapped, MappedMut};
-pub use pinned::PinnedBuffer;
-pub use svm::{Svm, SvmKind};
+pub(crate) mod aligned;
+pub(crate) mod backing;
+pub(crate) mod buffer;
+pub(crate) mod grid;
+pub(crate) mod image;
+pub(crate) mod loan;
+pub(crate) mod object;
+pub(crate) mod pipe;
+pub(crate) mod poison;
+pub(crate) mod pool;
+pub(crate) mod sampler;
+pub(crate) mod svm;

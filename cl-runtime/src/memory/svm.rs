@@ -12,14 +12,16 @@ use std::{fmt, ptr};
 use bytemuck::Pod;
 use opencl_sys as sys;
 
-use super::Backing;
-use crate::buffer::{Allocation, byte_size};
-use crate::driver::{Raw, RawContext, invoke, non_null};
-use crate::error::refuse;
-use crate::kernel::argument::{Offer, kernel_arg};
-use crate::launch::Arg;
-use crate::pool::reclaiming;
-use crate::{Buffer, Context, Queue, Result, Slice, SvmCapabilities};
+use super::backing::Backing;
+use super::buffer::allocation::Allocation;
+use super::buffer::slice::Slice;
+use super::buffer::{Buffer, byte_size};
+use super::pool::reclaiming;
+use crate::device::kinds::SvmCapabilities;
+use crate::driver::context::RawContext;
+use crate::driver::handle::{Raw, non_null};
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
 
 /// How closely the host and the devices share an [`Svm`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,53 +84,28 @@ impl Drop for Block {
     fn drop(&mut self) {
         let pointer = ptr::with_exposed_provenance_mut(self.address);
         // SAFETY: the block is ours, and no buffer over it, and so no command on it, is left.
-        if let Err(error) = unsafe { invoke!(clSVMFree(self.context.raw(), pointer)) } {
+        if let Err(error) = unsafe { self.context.free_shared(pointer) } {
             tracing::warn!(%error, "shared virtual memory could not be freed");
         }
     }
 }
 
 impl<T: Pod> Svm<T> {
-    /// `len` elements whose bytes are all zero.
-    pub fn zeros(queue: &Queue, kind: SvmKind, len: usize) -> Result<Self> {
-        Self::initialized(queue, kind, len, |queue, memory| {
-            queue.fill(memory, T::zeroed())
-        })
-    }
-
-    /// A copy of `data`.
-    pub fn upload(queue: &Queue, kind: SvmKind, data: &[T]) -> Result<Self> {
-        Self::initialized(queue, kind, data.len(), |queue, memory| {
-            queue.write(memory, data)
-        })
-    }
-
-    fn initialized(
-        queue: &Queue,
-        kind: SvmKind,
-        len: usize,
-        write: impl Fn(&Queue, &mut Slice<T>) -> Result<()>,
-    ) -> Result<Self> {
-        let context = queue.context();
+    /// Memory that holds anything. It must be written in full before a user can reach it.
+    pub(crate) fn uninitialized(context: &Context, kind: SvmKind, len: usize) -> Result<Self> {
         check_support(context, kind)?;
-        let mut svm = match byte_size::<T>(len)? {
-            0 => Self {
-                buffer: queue.zeros(0)?,
+        match byte_size::<T>(len)? {
+            0 => Ok(Self {
+                buffer: Buffer::builder(context).zeros(0)?,
                 kind,
                 address: 0,
-            },
+            }),
             bytes => {
                 let pointer = allocate(context, kind, bytes, align_of::<T>())?;
                 // SAFETY: the allocation is new, and of this kind and length.
-                unsafe { Self::from_address(context, kind, pointer, len) }?
+                unsafe { Self::from_address(context, kind, pointer, len) }
             }
-        };
-        if !queue.initializes(|| write(queue, &mut svm))? {
-            let own = Queue::builder(context).device(queue.device()).build()?;
-            write(&own, &mut svm)?;
-            own.finish()?;
         }
-        Ok(svm)
     }
 
     /// Takes over an allocation of `clSVMAlloc`, which has no reference count, and will free it,
@@ -210,9 +187,9 @@ fn allocate(context: &Context, kind: SvmKind, bytes: usize, alignment: usize) ->
     reclaiming(|| {
         // A driver need not accept more than its largest type's alignment, though it may give it.
         for alignment in [alignment, 0] {
-            // SAFETY: the context is live, and its devices have this kind of memory.
-            let pointer =
-                unsafe { invoke!(clSVMAlloc(context.as_raw(), flags, bytes, alignment as u32)) }?;
+            let pointer = context
+                .raw()
+                .allocate_shared(flags, bytes, alignment as u32)?;
             if !pointer.is_null() {
                 return Ok(pointer);
             }
@@ -236,9 +213,6 @@ impl<T> DerefMut for Svm<T> {
         &mut self.buffer
     }
 }
-
-kernel_arg!([T: Pod] &Svm<T>, |memory| Offer::of::<T>(Arg::read(memory)));
-kernel_arg!([T: Pod] &mut Svm<T>, |memory| Offer::of::<T>(Arg::write(memory)));
 
 impl<T> fmt::Debug for Svm<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,24 +3,22 @@
 //! A context without a profiler has no [`Recorder`] and its queues no [`Track`], so all that a
 //! command then pays is one test for `None`.
 
-mod report;
-mod trace;
-mod track;
+pub(crate) mod report;
+pub(crate) mod timed;
+pub(crate) mod trace;
+pub(crate) mod track;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Instant;
 
-pub use report::{ActivityKind, Report, ReportRow};
+use report::{ActivityKind, Report, ReportRow};
 use trace::TraceFile;
-use track::Span;
-pub(crate) use track::{Recorder, Track};
+use track::{Span, Track};
 
-use crate::queue::order::Access;
+use crate::error::Result;
 use crate::sync::lock;
-use crate::{Context, Result};
 
 const VARIABLE: &str = "CL_TRACE";
 
@@ -54,19 +52,7 @@ impl<'a> Activity<'a> {
         }
     }
 
-    /// A transfer between the host and memory that it accesses so.
-    pub(crate) fn of_host(access: Access, bytes: usize) -> Self {
-        Self::transfer(
-            if access == Access::Write {
-                "write"
-            } else {
-                "read"
-            },
-            bytes,
-        )
-    }
-
-    fn build(name: &'a str) -> Self {
+    pub(crate) fn build(name: &'a str) -> Self {
         Self {
             kind: ActivityKind::Build,
             name,
@@ -201,28 +187,6 @@ impl Profiler {
         if let Some(trace) = &mut state.trace {
             trace.append(spans);
         }
-    }
-}
-
-impl Context {
-    /// Runs `work` on the host, as a span of the context's profile if it has one.
-    pub(crate) fn timed<R>(&self, activity: Activity<'_>, work: impl FnOnce() -> R) -> R {
-        match self.recorder() {
-            Some(recorder) => recorder.time(activity, work),
-            None => work(),
-        }
-    }
-
-    /// Runs `build`, which builds the program `name`, as a span and a log event.
-    pub(crate) fn timed_build<T, E>(
-        &self,
-        name: &str,
-        build: impl FnOnce() -> Result<T, E>,
-    ) -> Result<T, E> {
-        let start = Instant::now();
-        let built = self.timed(Activity::build(name), build);
-        tracing::info!(program = name, elapsed = ?start.elapsed(), succeeded = built.is_ok(), "program built");
-        built
     }
 }
 

@@ -8,8 +8,8 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Span;
-use crate::{Error, ErrorKind, Result};
+use super::track::Span;
+use crate::error::{Error, ErrorKind, Result};
 
 const CLOSING: &str = "\n]}\n";
 

@@ -5,9 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::{Activity, ActivityKind, Profiler};
+use super::report::ActivityKind;
+use super::timed::Timed;
+use super::{Activity, Profiler};
+use crate::device::Device;
+use crate::error::Result;
 use crate::sync::lock;
-use crate::{Device, Event, EventStatus, Result};
 
 /// A queue with this many commands whose times are not yet known waits for the older half.
 const MOST_PENDING: usize = 4096;
@@ -84,7 +87,7 @@ impl Recorder {
     }
 
     /// Times `work`, which the host does itself.
-    pub(super) fn time<R>(&self, activity: Activity<'_>, work: impl FnOnce() -> R) -> R {
+    pub(crate) fn time<R>(&self, activity: Activity<'_>, work: impl FnOnce() -> R) -> R {
         let mut span = Span::new(activity, now());
         let result = work();
         span.duration = now().saturating_sub(span.start);
@@ -100,7 +103,7 @@ pub(crate) struct Track {
     profilers: Vec<Profiler>,
     clock: Arc<OnceLock<(Duration, Duration)>>,
     /// Each span starts, for now, when its command was enqueued.
-    pending: Mutex<VecDeque<(Span, Event)>>,
+    pending: Mutex<VecDeque<(Span, Arc<dyn Timed>)>>,
     /// Held from taking commands out of `pending` until they are published, so that a report misses none.
     collecting: Mutex<()>,
     /// When the last span of each row ends.
@@ -137,24 +140,18 @@ impl Track {
     /// Publishes the commands that have ended, up to the first that has not.
     pub(crate) fn collect_ended(&self) {
         let _collecting = lock(&self.collecting);
-        let has_ended = |event: &Event| {
-            !matches!(
-                event.status(),
-                Ok(EventStatus::Queued | EventStatus::Submitted | EventStatus::Running)
-            )
-        };
         let ended: Vec<_> = {
             let mut pending = lock(&self.pending);
             let count = pending
                 .iter()
-                .take_while(|(_, event)| has_ended(event))
+                .take_while(|(_, event)| event.has_ended())
                 .count();
             pending.drain(..count).collect()
         };
         let count = ended.len();
         let spans: Vec<_> = ended
             .into_iter()
-            .filter_map(|(span, event)| self.timed(span, &event))
+            .filter_map(|(span, event)| self.timed(span, &*event))
             .collect();
         let untimed = count - spans.len();
         self.publish(spans, untimed as u64);
@@ -173,13 +170,13 @@ impl Track {
             .collect();
         for event in events.iter().rev() {
             // A command that failed is counted as untimed.
-            let _ = event.wait_for_end();
+            event.wait();
         }
         self.collect_ended();
     }
 
-    fn timed(&self, span: Span, event: &Event) -> Option<Span> {
-        let times = event.times().ok()?;
+    fn timed(&self, span: Span, event: &dyn Timed) -> Option<Span> {
+        let times = event.times()?;
         let (on_device, on_host) = *self.clock.get_or_init(|| (times.queued, span.start));
         let start = (on_host + times.start).saturating_sub(on_device);
         Some(Span {
@@ -215,14 +212,14 @@ impl Track {
 
 impl Started<'_> {
     /// Notes the command's event. Unless `may_wait`, a command that finds no room goes untimed.
-    pub(crate) fn enqueued(self, event: &Event, may_wait: bool) {
+    pub(crate) fn enqueued(self, event: Arc<dyn Timed>, may_wait: bool) {
         let Self(track, span) = self;
         if lock(&track.pending).len() >= MOST_PENDING {
             track.collect_oldest(if may_wait { MOST_PENDING / 2 } else { 0 });
         }
         let mut pending = lock(&track.pending);
         if may_wait || pending.len() < MOST_PENDING {
-            return pending.push_back((span, event.clone()));
+            return pending.push_back((span, event));
         }
         drop(pending);
         track.publish(Vec::new(), 1);

@@ -2,10 +2,14 @@
 
 use std::fmt::Display;
 
+use super::link::CompiledProgram;
 use super::object::{ProgramObject, check_devices};
-use super::{BuildOptions, CompiledProgram, Program, log};
-use crate::error::refuse;
-use crate::{Context, Device, Result, Version};
+use super::options::BuildOptions;
+use super::{Program, log};
+use crate::device::Device;
+use crate::device::version::Version;
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
 
 /// A program from source, in the making; see [`Program::builder`].
 ///

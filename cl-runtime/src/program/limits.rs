@@ -2,9 +2,9 @@
 
 use opencl_sys as sys;
 
-use crate::driver::Handle;
-use crate::driver::info::query;
-use crate::{Device, Result};
+use crate::device::Device;
+use crate::driver::handle::Handle;
+use crate::error::Result;
 
 /// What a kernel allows and uses on one device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +23,7 @@ pub struct KernelLimits {
 }
 
 pub(crate) fn read_limits(kernel: &Handle, device: &Device) -> Result<KernelLimits> {
-    // SAFETY: both objects outlive the query.
-    let ask = |key| unsafe { query!(clGetKernelWorkGroupInfo(kernel.raw(), device.as_raw(), key)) };
+    let ask = |key| kernel.group_info(device.id(), key);
     let required: [usize; 3] = ask(sys::CL_KERNEL_COMPILE_WORK_GROUP_SIZE).value()?;
     Ok(KernelLimits {
         max_group_size: ask(sys::CL_KERNEL_WORK_GROUP_SIZE).value()?,

@@ -1,16 +1,16 @@
 //! Compiling and linking apart.
 
 use std::ffi::{CStr, c_void};
+use std::fmt;
 use std::sync::Arc;
-use std::{fmt, ptr};
 
-use opencl_sys as sys;
-
-use super::object::{ProgramObject, raw_devices};
-use super::{BuildFailure, Program, adopt};
-use crate::driver::{c_string, call, created, invoke};
-use crate::error::refuse;
-use crate::{Context, Device, Result};
+use super::object::{BuildFailure, ProgramObject};
+use super::{Program, adopt};
+use crate::device::{Device, ids};
+use crate::driver::failure::Failure;
+use crate::driver::program::c_string;
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
 
 /// Compiled code that is yet to be [linked](Program::link): one source, or a library of several.
 ///
@@ -91,75 +91,29 @@ impl ProgramObject {
         headers: &[(String, ProgramObject)],
     ) -> Result<CompiledProgram, BuildFailure> {
         let flags = self.compiler_flags(flags)?;
-        let names = headers
-            .iter()
-            .map(|(name, _)| c_string("a header's name", name));
-        let names = names.collect::<Result<Vec<_>>>()?;
-        let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
-        let headers: Vec<_> = headers
-            .iter()
-            .map(|(_, header)| header.handle.raw())
-            .collect();
-        let devices = raw_devices(&self.devices);
-        // SAFETY: the programs and devices are live, each header has a C string for a name, and
-        // with no callback the call blocks.
-        let compiled = unsafe {
-            call!(clCompileProgram(
-                self.handle.raw(),
-                devices.len() as u32,
-                devices.as_ptr(),
-                flags.as_ptr(),
-                headers.len() as u32,
-                null_if_empty(&headers),
-                null_if_empty(&names),
-                None,
-                ptr::null_mut()
-            ))
-        };
+        let headers = (headers.iter())
+            .map(|(name, header)| Ok((c_string("a header's name", name)?, &header.handle)));
+        let headers = headers.collect::<Result<Vec<_>>>()?;
+        let compiled = self.handle.compile(&ids(&self.devices), &flags, &headers);
         compiled.map_err(|error| self.failure(error))?;
         Ok(CompiledProgram(Arc::new(self)))
-    }
-}
-
-fn null_if_empty<T>(list: &[T]) -> *const T {
-    if list.is_empty() {
-        ptr::null()
-    } else {
-        list.as_ptr()
     }
 }
 
 /// Empty `flags` would make PoCL drop the argument info that the parts have.
 fn link(parts: &[&CompiledProgram], flags: Option<&CStr>) -> Result<ProgramObject> {
     let devices = common_devices(parts)?;
-    let (context, raw_devices) = (parts[0].context(), raw_devices(&devices));
-    let inputs: Vec<_> = parts.iter().map(|part| part.as_raw()).collect();
-    let mut status = 0;
-    // SAFETY: the parts keep themselves, their context and their devices alive, and with no
-    // callback the call blocks.
-    let raw = unsafe {
-        invoke!(clLinkProgram(
-            context.as_raw(),
-            raw_devices.len() as u32,
-            raw_devices.as_ptr(),
-            flags.map_or(ptr::null(), CStr::as_ptr),
-            inputs.len() as u32,
-            inputs.as_ptr(),
-            None,
-            ptr::null_mut(),
-            &raw mut status
-        ))
-    }?;
-    // SAFETY: the new program is ours. A failed link may return one too, for its log.
-    let own = |raw| unsafe { ProgramObject::own(context, &devices, raw) };
-    let failure = match created("clLinkProgram", status, raw) {
-        Ok(raw) => return Ok(own(raw)),
-        Err(error) if !raw.is_null() => own(raw).failure(error),
-        Err(error) if error.is(sys::CL_LINK_PROGRAM_FAILURE) => BuildFailure {
+    let context = parts[0].context();
+    let inputs: Vec<_> = parts.iter().map(|part| &part.0.handle).collect();
+    let object = |handle| ProgramObject::new(context, &devices, handle);
+    let failure = match context.raw().link(&ids(&devices), flags, &inputs) {
+        Ok(handle) => return Ok(object(handle)),
+        Err((error, Some(handle))) => object(handle).failure(error),
+        Err((error, None)) if error.is(Failure::LinkFailed) => BuildFailure {
             error,
             logs: vec![(devices[0].clone(), String::new())],
         },
-        Err(error) => error.into(),
+        Err((error, None)) => error.into(),
     };
     Err(failure.verbatim())
 }

@@ -1,17 +1,19 @@
 //! Programs that do not come as source: binaries, SPIR, SPIR-V and a device's built-in kernels.
 
-use std::ptr;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use opencl_sys as sys;
 
-use super::object::{ProgramObject, check_devices, raw_devices};
-use super::{BuildFailure, BuildOptions, Program};
-use crate::driver::extension::{self, create_with};
-use crate::driver::{c_string, call, create, info};
-use crate::error::refuse;
-use crate::{Context, Device, Result, Version};
+use super::Program;
+use super::object::{BuildFailure, ProgramObject, check_devices};
+use super::options::BuildOptions;
+use crate::device::version::Version;
+use crate::device::{Device, ids};
+use crate::driver::program::c_string;
+use crate::driver::{extension, info};
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
 
 /// The value of one specialization constant of a SPIR-V module.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -114,31 +116,18 @@ impl Program {
                 device.require_version("a specialization constant", Version::new(2, 2))?;
             }
         }
-        let (start, bytes) = (words.as_ptr().cast(), module.len());
-        // SAFETY: the context is live, its devices take SPIR-V, `words` holds `bytes` of a module
-        // that the caller vouches for, and the new program is ours.
-        let object = unsafe {
-            let raw = if context.platform().version() >= Version::new(2, 1) {
-                create!(clCreateProgramWithIL(context.as_raw(), start, bytes))
+        // SAFETY: the devices take SPIR-V, and the caller vouches for the module.
+        let handle = unsafe {
+            if context.platform().version() >= Version::new(2, 1) {
+                context.raw().create_program_from_spirv(&words)
             } else {
-                create_with!(
-                    context.devices(),
-                    clCreateProgramWithILKHR(context.as_raw(), start, bytes)
-                )
-            };
-            ProgramObject::own(context, context.devices(), raw?)
-        };
-        for SpecConstant { id, value } in constants {
-            // SAFETY: the program is live, and the driver copies the value's bytes.
-            unsafe {
-                call!(clSetProgramSpecializationConstant(
-                    object.handle.raw(),
-                    *id,
-                    value.len(),
-                    value.as_ptr().cast()
-                ))
+                (extension::IL_PROGRAM.provider(context.devices())?)
+                    .create_program_from_spirv(context.raw(), &words)
             }
-            .map_err(|error| {
+        }?;
+        let object = ProgramObject::new(context, context.devices(), handle);
+        for SpecConstant { id, value } in constants {
+            object.handle.specialize(*id, value).map_err(|error| {
                 error.about(format_args!(
                     "specialization constant {id} of {} bytes",
                     value.len()
@@ -177,21 +166,14 @@ impl Program {
                 device.name()
             );
         }
-        let (names, raws) = (
-            c_string("a kernel's name", &names.join(";"))?,
-            raw_devices(&devices),
+        let names = c_string("a kernel's name", &names.join(";"))?;
+        let object = ProgramObject::new(
+            context,
+            &devices,
+            context
+                .raw()
+                .create_built_in_program(&ids(&devices), &names)?,
         );
-        // SAFETY: the context and its devices are live, the names are a C string, and the new
-        // program is ours.
-        let object = unsafe {
-            let raw = create!(clCreateProgramWithBuiltInKernels(
-                context.as_raw(),
-                raws.len() as u32,
-                raws.as_ptr(),
-                names.as_ptr()
-            ))?;
-            ProgramObject::own(context, &devices, raw)
-        };
         // The specification has such a program built already, but PoCL's is not.
         if object.is_built_for(&devices[0])? {
             return Ok(Self(Arc::new(object)));
@@ -217,22 +199,12 @@ impl ProgramObject {
                 device.name()
             );
         }
-        let raws = raw_devices(&devices);
-        let lengths: Vec<_> = binaries.iter().map(|entry| entry.1.len()).collect();
-        let starts: Vec<_> = binaries.iter().map(|entry| entry.1.as_ptr()).collect();
-        // SAFETY: the three lists have one entry for each live device, the caller vouches for the
-        // binaries, and the new program is ours.
-        unsafe {
-            let raw = create!(clCreateProgramWithBinary(
-                context.as_raw(),
-                raws.len() as u32,
-                raws.as_ptr(),
-                lengths.as_ptr(),
-                starts.as_ptr(),
-                ptr::null_mut()
-            ))?;
-            Ok(Self::own(context, &devices, raw))
-        }
+
+        let binaries: Vec<_> = binaries.iter().map(|entry| entry.1).collect();
+        // SAFETY: the caller's promise is the same.
+        let handle =
+            unsafe { (context.raw()).create_program_from_binaries(&ids(&devices), &binaries) }?;
+        Ok(Self::new(context, &devices, handle))
     }
 }
 

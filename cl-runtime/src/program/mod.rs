@@ -1,13 +1,13 @@
 //! Programs that are chosen at run time. Generated modules build on these too.
 
-mod builder;
-mod cache;
-mod limits;
-mod link;
-mod load;
+pub(crate) mod builder;
+pub(crate) mod cache;
+pub(crate) mod limits;
+pub(crate) mod link;
+pub(crate) mod load;
 pub(crate) mod log;
-mod object;
-mod options;
+pub(crate) mod object;
+pub(crate) mod options;
 
 use std::ffi::c_void;
 use std::fmt;
@@ -15,20 +15,18 @@ use std::sync::Arc;
 
 use opencl_sys as sys;
 
-pub use builder::ProgramBuilder;
-pub(crate) use cache::Launches;
-pub use limits::KernelLimits;
-pub(crate) use limits::read_limits;
-pub use link::CompiledProgram;
-pub use load::SpecConstant;
-pub(crate) use object::BuildFailure;
-use object::ProgramObject;
-pub use options::BuildOptions;
+use builder::ProgramBuilder;
+use cache::Launches;
+use limits::KernelLimits;
+use object::{BuildFailure, ProgramObject};
+use options::BuildOptions;
 
-use crate::driver::info::query;
-use crate::driver::{Handle, Kind, c_string, create, non_null};
-use crate::error::refuse;
-use crate::{Context, Device, Error, Result, Status, Version};
+use crate::device::Device;
+use crate::device::version::Version;
+use crate::driver::failure::Failure;
+use crate::driver::handle::{Handle, Kind};
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
 
 /// Kernels that are built for some devices of a context. Clones are the same program.
 ///
@@ -81,32 +79,21 @@ impl Program {
     }
 
     /// The limits of the kernel `name` on each device, if they are known without building. If there
-    /// is no such kernel, the status is `CL_INVALID_KERNEL_NAME`.
+    /// is no such kernel, that is [`Failure::NoSuchKernel`](crate::driver::failure::Failure).
     pub(crate) fn remembered_limits(&self, name: &str) -> Result<Option<&[KernelLimits]>> {
         let Some(postponed) = self.0.postponed() else {
             return Ok(None);
         };
         match postponed.kernels.get(name) {
             Some(limits) => Ok(Some(limits)),
-            None => Err(Error::driver(
-                "clCreateKernel",
-                Status::from_code(sys::CL_INVALID_KERNEL_NAME),
-            )),
+            None => Err(Failure::NoSuchKernel.of("clCreateKernel")),
         }
     }
 
-    /// Creates the kernel `name`. If there is none, the status is `CL_INVALID_KERNEL_NAME`.
+    /// Creates the kernel `name`. If there is none, that is [`Failure::NoSuchKernel`](crate::driver::failure::Failure).
     pub(crate) fn create_kernel(&self, name: &str) -> Result<Handle> {
-        let (program, c_name) = (
-            self.built()?.handle.raw(),
-            c_string("the kernel's name", name)?,
-        );
-        // SAFETY: the program is live, the name is a C string, and the new kernel is ours.
-        unsafe {
-            let raw = create!(clCreateKernel(program, c_name.as_ptr()));
-            let raw = raw.map_err(|error| error.about(format_args!("kernel `{name}`")))?;
-            Ok(Handle::own(self.context().raw(), Kind::Kernel, raw))
-        }
+        (self.built()?.handle.create_kernel(name))
+            .map_err(|error| error.about(format_args!("kernel `{name}`")))
     }
 
     /// Refuses to have the driver compile the kernel `name` where that would end the process.
@@ -165,12 +152,17 @@ impl Program {
         if let Some(postponed) = self.0.postponed() {
             return Ok(postponed.names.clone());
         }
-        match self.0.ask(sys::CL_PROGRAM_NUM_KERNELS).value::<usize>() {
+        match self
+            .0
+            .handle
+            .info(sys::CL_PROGRAM_NUM_KERNELS)
+            .value::<usize>()
+        {
             // Intel's runtime makes no executable of a source without kernels.
-            Err(error) if error.is(sys::CL_INVALID_PROGRAM_EXECUTABLE) => Ok(Vec::new()),
+            Err(error) if error.is(Failure::NoExecutable) => Ok(Vec::new()),
             // NVIDIA's driver crashes when asked for the names of no kernels.
             Ok(0) => Ok(Vec::new()),
-            count => count.and_then(|_| self.0.ask(sys::CL_PROGRAM_KERNEL_NAMES).words()),
+            count => count.and_then(|_| self.0.handle.info(sys::CL_PROGRAM_KERNEL_NAMES).words()),
         }
     }
 
@@ -183,7 +175,8 @@ impl Program {
     pub fn build_flags(&self, device: &Device) -> Result<String> {
         self.0.require_device(device)?;
         self.built()?
-            .ask_build(device, sys::CL_PROGRAM_BUILD_OPTIONS)
+            .handle
+            .build_info(device.id(), sys::CL_PROGRAM_BUILD_OPTIONS)
             .text()
     }
 
@@ -198,7 +191,7 @@ impl Program {
         if let Some(origin) = &self.0.origin {
             return Ok(Some(origin.source.clone()));
         }
-        let source = self.0.ask(sys::CL_PROGRAM_SOURCE).text()?;
+        let source = self.0.handle.info(sys::CL_PROGRAM_SOURCE).text()?;
         Ok(Some(source).filter(|source| !source.is_empty()))
     }
 
@@ -208,14 +201,14 @@ impl Program {
         if device.version() < Version::new(2, 1) && !device.has_extension("cl_khr_il_program") {
             return Ok(None);
         }
-        let module: Vec<u8> = self.0.ask(sys::CL_PROGRAM_IL).list()?;
+        let module: Vec<u8> = self.0.handle.info(sys::CL_PROGRAM_IL).list()?;
         // Some drivers answer with a lone NUL.
         Ok(Some(module).filter(|module| module.len() > 1))
     }
 
     /// The driver's reference count, for finding leaks. Clones of a `Program` count as one.
     pub fn reference_count(&self) -> Result<u32> {
-        self.0.ask(sys::CL_PROGRAM_REFERENCE_COUNT).value()
+        self.0.handle.info(sys::CL_PROGRAM_REFERENCE_COUNT).value()
     }
 }
 
@@ -225,18 +218,9 @@ impl Program {
 ///
 /// `raw` must be null or a live program.
 unsafe fn adopt(raw: *mut c_void) -> Result<ProgramObject> {
-    let raw = non_null("program", raw)?;
-    // SAFETY: the caller vouches for `raw`, which keeps its context alive.
-    let mut object = unsafe {
-        let context = query!(clGetProgramInfo(raw, sys::CL_PROGRAM_CONTEXT)).handle()?;
-        let context = Context::from_raw(context)?;
-        ProgramObject {
-            handle: Handle::retain(context.raw(), Kind::Program, raw)?,
-            devices: Vec::new(),
-            origin: None,
-            context,
-        }
-    };
+    // SAFETY: the caller's promise is the same.
+    let (context, handle) = unsafe { Context::adopt("program", Kind::Program, raw) }?;
+    let mut object = ProgramObject::new(&context, &[], handle);
     for device in object.context.devices() {
         if object.is_built_for(device)? {
             object.devices.push(device.clone());

@@ -2,18 +2,21 @@
 
 use std::ffi::CString;
 use std::sync::Arc;
-use std::{fmt, iter, ptr};
+use std::{fmt, iter};
 
 use opencl_sys as sys;
 
 use super::Program;
-use super::cache::{Origin, Postponed};
-use crate::buffer::zeroed_vec;
-use crate::driver::info::{Ask, Query, query};
-use crate::driver::{Handle, Kind, Raw, c_string, call, create};
-use crate::error::refuse;
-use crate::queue::exit;
-use crate::{Context, Device, Error, ErrorKind, Result};
+use super::cache::Origin;
+use super::cache::postponed::Postponed;
+use crate::device::{Device, ids};
+use crate::driver::failure::Failure;
+use crate::driver::handle::{Handle, Raw};
+use crate::driver::program::c_string;
+use crate::error::{Error, ErrorKind, Result, refuse};
+use crate::exec::context::Context;
+use crate::exec::queue::exit;
+use crate::memory::buffer::zeroed_vec;
 
 pub(super) struct ProgramObject {
     pub(super) handle: Handle,
@@ -32,13 +35,10 @@ pub(crate) struct BuildFailure {
 }
 
 impl ProgramObject {
-    /// # Safety
-    ///
-    /// The caller must own a reference to `raw`, a program of `context`, and gives it up.
-    pub(super) unsafe fn own(context: &Context, devices: &[Device], raw: Raw) -> Self {
+    /// `handle` must be a program of `context`.
+    pub(super) fn new(context: &Context, devices: &[Device], handle: Handle) -> Self {
         Self {
-            // SAFETY: the caller's promise is the same.
-            handle: unsafe { Handle::own(context.raw(), Kind::Program, raw) },
+            handle,
             devices: devices.to_vec(),
             context: context.clone(),
             origin: None,
@@ -55,17 +55,11 @@ impl ProgramObject {
         }
         // Some drivers crash on an empty source.
         let source = c_string("the source", if source.is_empty() { "\n" } else { source })?;
-        let list = [source.as_ptr()];
-        // SAFETY: the context is live, the list is one C string, and the new program is ours.
-        unsafe {
-            let raw = create!(clCreateProgramWithSource(
-                context.as_raw(),
-                1,
-                list.as_ptr(),
-                ptr::null()
-            ))?;
-            Ok(Self::own(context, devices, raw))
-        }
+        Ok(Self::new(
+            context,
+            devices,
+            context.raw().create_program(&source)?,
+        ))
     }
 
     /// `flags` as the compiler is to get them.
@@ -94,19 +88,7 @@ impl ProgramObject {
 
     pub(super) fn run_compiler(&self, flags: &str) -> Result<(), BuildFailure> {
         let flags = self.compiler_flags(flags)?;
-        let devices = raw_devices(&self.devices);
-        // SAFETY: the program and its devices are live, the options are a C string, and with no
-        // callback the call blocks.
-        let built = unsafe {
-            call!(clBuildProgram(
-                self.handle.raw(),
-                devices.len() as u32,
-                devices.as_ptr(),
-                flags.as_ptr(),
-                None,
-                ptr::null_mut()
-            ))
-        };
+        let built = self.handle.build(&ids(&self.devices), &flags);
         if self.context.platform().quirks().crashes_at_exit {
             exit::come_first();
         }
@@ -131,10 +113,11 @@ impl ProgramObject {
 
     pub(super) fn is_built_for(&self, device: &Device) -> Result<bool> {
         match self
-            .ask_build(device, sys::CL_PROGRAM_BUILD_STATUS)
+            .handle
+            .build_info(device.id(), sys::CL_PROGRAM_BUILD_STATUS)
             .value::<i32>()
         {
-            Err(error) if error.is(sys::CL_INVALID_DEVICE) => Ok(false),
+            Err(error) if error.is(Failure::InvalidDevice) => Ok(false),
             status => Ok(status? == sys::CL_BUILD_SUCCESS),
         }
     }
@@ -157,35 +140,22 @@ impl ProgramObject {
         if let (Some(origin), Some(place)) = (&self.origin, place) {
             return Ok(origin.logs[place].clone());
         }
-        self.ask_build(device, sys::CL_PROGRAM_BUILD_LOG).text()
+        self.handle
+            .build_info(device.id(), sys::CL_PROGRAM_BUILD_LOG)
+            .text()
     }
 
     pub(super) fn binary(&self, device: &Device) -> Result<Vec<u8>> {
         self.require_device(device)?;
-        let listed = self.ask(sys::CL_PROGRAM_DEVICES).handles()?;
-        let sizes: Vec<usize> = self.ask(sys::CL_PROGRAM_BINARY_SIZES).list()?;
+        let listed = self.handle.info(sys::CL_PROGRAM_DEVICES).handles()?;
+        let sizes: Vec<usize> = self.handle.info(sys::CL_PROGRAM_BINARY_SIZES).list()?;
         // Not every driver skips a null place, so each binary gets room.
         let mut binaries = sizes
             .into_iter()
             .map(zeroed_vec::<u8>)
             .collect::<Result<Vec<_>>>()?;
-        let place = |binary: &mut Vec<u8>| match binary.len() {
-            0 => ptr::null_mut(),
-            _ => binary.as_mut_ptr(),
-        };
-        let mut places: Vec<*mut u8> = binaries.iter_mut().map(place).collect();
-        places.resize(places.len().max(listed.len()), ptr::null_mut());
-        // SAFETY: the program is live and is not built again, so each place is null or has room for
-        // the size just reported.
-        unsafe {
-            call!(clGetProgramInfo(
-                self.handle.raw(),
-                sys::CL_PROGRAM_BINARIES,
-                size_of_val(&*places),
-                places.as_mut_ptr().cast(),
-                ptr::null_mut()
-            ))
-        }?;
+        // SAFETY: each has the size just reported, and the program is not built again.
+        unsafe { self.handle.read_binaries(&mut binaries, listed.len()) }?;
         // PoCL keeps one binary for a device and all its sub-devices.
         let ours = |raw: &Raw| {
             self.devices
@@ -208,24 +178,6 @@ impl ProgramObject {
         }
     }
 
-    /// `key` must not be `CL_PROGRAM_BINARIES`.
-    pub(super) fn ask(&self, key: u32) -> Query<impl Ask> {
-        debug_assert_ne!(key, sys::CL_PROGRAM_BINARIES);
-        // SAFETY: the query borrows `self`, and no other program key reads the answer's place.
-        unsafe { query!(clGetProgramInfo(self.handle.raw(), key)) }
-    }
-
-    pub(super) fn ask_build(&self, device: &Device, key: u32) -> Query<impl Ask> {
-        // SAFETY: the query borrows both objects, and no build key reads the answer's place.
-        unsafe {
-            query!(clGetProgramBuildInfo(
-                self.handle.raw(),
-                device.as_raw(),
-                key
-            ))
-        }
-    }
-
     pub(super) fn describe(&self, owner: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct(owner)
             .field("handle", &self.handle)
@@ -237,10 +189,6 @@ impl ProgramObject {
 fn root(device: &Device) -> Raw {
     let ancestors = iter::successors(Some(device), |device| device.parent());
     ancestors.last().unwrap_or(device).as_raw()
-}
-
-pub(super) fn raw_devices(devices: &[Device]) -> Vec<Raw> {
-    devices.iter().map(Device::as_raw).collect()
 }
 
 /// Refuses a list of devices that is empty, repeats one or leaves `context`.

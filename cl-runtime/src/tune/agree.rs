@@ -8,7 +8,7 @@ use std::fmt::Write;
 use super::Settings;
 use super::compare::Difference;
 use super::output::Output;
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// How often a candidate is run again before its output counts as steady.
 const REPEATS: usize = 8;

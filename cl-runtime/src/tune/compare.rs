@@ -4,7 +4,7 @@ use bytemuck::pod_read_unaligned as read;
 use half::f16;
 
 use super::element::{Element, Run};
-use crate::generated::Lane;
+use crate::macro_support::members::Lane;
 
 /// How many units of its precision a float may differ by, where one side did not write it at all.
 const UNWRITTEN_EPSILONS: f64 = 4.0;

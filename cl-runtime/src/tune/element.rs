@@ -2,12 +2,13 @@
 //!
 //! [`Trial::copy`](super::Trial::copy) takes any `Pod`, so types are told apart at run time.
 
+use crate::vector::boolean::Bool;
 use std::any::{TypeId, type_name};
 
 use bytemuck::Pod;
 use half::f16;
 
-use crate::generated::{Content, Lane, Member, TypeTable, find_type};
+use crate::macro_support::members::{Content, Lane, Member, TypeTable, find_type};
 use crate::vector::*;
 
 /// A type, as runs of numbers. Those of a union overlap.

@@ -3,26 +3,27 @@
 //! Invariant: the user's closures are `Fn`. Everything that writes device memory takes `&mut`, so
 //! they cannot write what they capture, and no error or panic leaves anything to restore.
 
-mod agree;
-mod compare;
-mod element;
-mod output;
-mod record;
-mod results;
-mod search;
-mod trial;
+pub(crate) mod agree;
+pub(crate) mod compare;
+pub(crate) mod element;
+pub(crate) mod output;
+pub(crate) mod record;
+pub(crate) mod results;
+pub(crate) mod search;
+pub(crate) mod trial;
 
 use std::fmt::Debug;
 use std::time::Duration;
 
 use compare::Tolerance;
 use record::Record;
-pub use results::{Measurement, Tuned};
-pub use trial::Trial;
+use results::Tuned;
+use trial::Trial;
 
-use crate::error::refuse;
-use crate::launch::Sizes;
-use crate::{Dimensions, NdRange, Program, Queue, Result};
+use crate::error::{Result, refuse};
+use crate::exec::queue::Queue;
+use crate::program::Program;
+use crate::range::{Dimensions, NdRange, Sizes};
 
 /// Times a launch with every pair of candidate `param` values and group size, and picks the fastest.
 ///

@@ -6,8 +6,10 @@ use bytemuck::Pod;
 
 use super::compare::{Difference, Stretch, Tolerance};
 use super::element::Element;
-use crate::buffer::Region;
-use crate::{Queue, Result, Slice};
+use crate::error::Result;
+use crate::exec::queue::Queue;
+use crate::memory::buffer::region::Region;
+use crate::memory::buffer::slice::Slice;
 
 /// About the most that is read at once.
 const STRETCH_BYTES: usize = 4 << 20;

@@ -9,8 +9,10 @@ use std::fmt::Debug;
 use std::time::Duration;
 
 use super::{Place, Settings};
-use crate::cache::{Folder, join, split};
-use crate::{Device, Program};
+use crate::device::Device;
+use crate::disk_cache::entry::{join, split};
+use crate::disk_cache::folder::Folder;
+use crate::program::Program;
 
 /// Changes with the layout of an entry, and with what a winner has had to pass.
 const FORMAT: &str = "2";

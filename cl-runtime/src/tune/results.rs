@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::trial::Candidate;
 use super::{Outcome, Place};
-use crate::{Error, IntoNdRange, NdRange};
+use crate::error::Error;
+use crate::range::{IntoNdRange, NdRange};
 
 /// The winner of a [`Tuner`](super::Tuner), with its program built.
 #[derive(Clone, Debug)]

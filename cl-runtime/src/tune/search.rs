@@ -4,15 +4,16 @@ use std::fmt::{Debug, Write};
 use std::rc::Rc;
 use std::time::Duration;
 
-use opencl_sys as sys;
-
 use super::agree::{Contender, Reference};
 use super::output::{Output, summary};
 use super::record::Record;
-use super::trial::Candidate;
-use super::{Measurement, Outcome, Place, Trial, Tuned, Tuner};
-use crate::fault::ledger::Probation;
-use crate::{Error, ErrorKind, Program, Result};
+use super::results::{Measurement, Tuned};
+use super::trial::{Candidate, Trial};
+use super::{Outcome, Place, Tuner};
+use crate::driver::failure::Failure;
+use crate::error::{Error, ErrorKind, Result};
+use crate::exec::fault::ledger::Probation;
+use crate::program::Program;
 
 /// A candidate that is this many times slower than the best so far gets no further runs.
 const HOPELESS: u32 = 3;
@@ -205,9 +206,9 @@ impl<P: Clone + Debug> Tuner<P> {
 fn refusal<T>(result: Result<T>) -> Result<Result<T>> {
     let is_refusal = |error: &Error| match error.kind() {
         ErrorKind::Driver => [
-            sys::CL_OUT_OF_RESOURCES,
-            sys::CL_INVALID_WORK_GROUP_SIZE,
-            sys::CL_INVALID_WORK_ITEM_SIZE,
+            Failure::OutOfResources,
+            Failure::InvalidGroupSize,
+            Failure::InvalidItemSize,
         ]
         .into_iter()
         .any(|code| error.is(code)),

@@ -8,9 +8,12 @@ use std::time::{Duration, Instant};
 use bytemuck::Pod;
 
 use super::output::Output;
-use crate::buffer::Allocation;
-use crate::launch::Sizes;
-use crate::{Buffer, IntoNdRange, NdRange, Queue, Result, Slice};
+use crate::error::Result;
+use crate::exec::queue::Queue;
+use crate::memory::buffer::Buffer;
+use crate::memory::buffer::allocation::Allocation;
+use crate::memory::buffer::slice::Slice;
+use crate::range::{IntoNdRange, NdRange, Sizes};
 
 /// A value and a group size.
 #[derive(Clone, Debug)]

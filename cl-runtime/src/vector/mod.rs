@@ -2,7 +2,7 @@
 //!
 //! A vector's alignment is its size, and a 3-vector is stored as a 4-vector (OpenCL C 6.3.5).
 
-mod boolean;
+pub(crate) mod boolean;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -10,9 +10,6 @@ use std::ops::{Index, IndexMut};
 
 use bytemuck::{Pod, Zeroable};
 use half::f16;
-
-pub use self::boolean::Bool;
-use crate::generated::zero;
 
 /// Declares one vector type. `$lane`s are its public fields; wider vectors have none.
 macro_rules! vector {
@@ -227,4 +224,10 @@ mod tests {
         assert_eq!((vector.y, vector[3]), (5.0, 6.0));
         assert_eq!(Short8::splat(7)[7], 7);
     }
+}
+
+/// [`Zeroable::zeroed`], for `const fn`s.
+pub const fn zero<T: Zeroable>() -> T {
+    // SAFETY: `Zeroable` promises that all zeros is a valid `T`.
+    unsafe { std::mem::zeroed() }
 }

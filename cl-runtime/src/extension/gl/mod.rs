@@ -4,21 +4,24 @@
 //! [`ContextBuilder::property`](crate::ContextBuilder::property). Then wrap each object as a
 //! [`Shared`], and [acquire](Shared::acquire) it around the commands that use it.
 
-mod shared;
-mod target;
+pub(crate) mod shared;
+pub(crate) mod target;
 
+use crate::exec::context::builder::ContextProperty;
 use std::ffi::c_void;
 
 use opencl_sys as sys;
 
+use crate::device::Device;
+use crate::device::platform::Platform;
+use crate::driver::extension::{EGL_EVENT, GL_EVENT, GL_SHARING};
+use crate::driver::handle::non_null;
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
+use crate::exec::event::Event;
+
 pub use shared::{Acquired, Shared};
 pub use target::{Texture, TextureTarget};
-
-use crate::driver::extension::{call_with, create_with};
-use crate::driver::info::Query;
-use crate::driver::{Handle, Kind, non_null};
-use crate::error::refuse;
-use crate::{Context, ContextProperty, Device, Event, Platform, Result};
 
 /// The device of `platform` that now drives the OpenGL context in `properties`, if any.
 ///
@@ -79,17 +82,9 @@ unsafe fn ask(
         .flat_map(|(key, value, _)| [key, value])
         .chain([0])
         .collect();
-    // SAFETY: the list ends in 0, the caller vouches for its handles, and neither key reads the
-    // answer's place.
-    let found = unsafe {
-        Query::new("clGetGLContextInfoKHR", |size, value, size_ret| {
-            call_with!(
-                &devices,
-                clGetGLContextInfoKHR(list.as_ptr(), key, size, value, size_ret)
-            )
-        })
-    }
-    .handles()?;
+    let provider = GL_SHARING.provider(&devices)?;
+    // SAFETY: the list ends in 0, and the caller vouches for its handles.
+    let found = unsafe { provider.gl_devices(&list, key) }?;
     let known = |raw| {
         devices
             .iter()
@@ -110,12 +105,11 @@ pub unsafe fn event_from_sync(context: &Context, sync: *mut c_void) -> Result<Ev
     let sync = non_null("`GLsync`", sync)?;
     // SAFETY: the context is live, the caller vouches for `sync`, and the new event is ours.
     unsafe {
-        let raw = create_with!(
-            context.devices(),
-            clCreateEventFromGLsyncKHR(context.as_raw(), sync)
-        )?;
-        Ok(Event::of_host(Handle::own(context.raw(), Kind::Event, raw)))
+        GL_EVENT
+            .provider(context.devices())?
+            .event_from_gl(context.raw(), sync)
     }
+    .map(Event::of_host)
 }
 
 /// [`event_from_sync`] for an EGL fence. It needs `cl_khr_egl_event`.
@@ -131,10 +125,9 @@ pub unsafe fn event_from_egl_sync(
     let sync = non_null("`EGLSyncKHR`", sync)?;
     // SAFETY: the context is live, the caller vouches for the rest, and the new event is ours.
     unsafe {
-        let raw = create_with!(
-            context.devices(),
-            clCreateEventFromEGLSyncKHR(context.as_raw(), sync, display)
-        )?;
-        Ok(Event::of_host(Handle::own(context.raw(), Kind::Event, raw)))
+        EGL_EVENT
+            .provider(context.devices())?
+            .event_from_egl(context.raw(), sync, display)
     }
+    .map(Event::of_host)
 }

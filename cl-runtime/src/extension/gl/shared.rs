@@ -1,21 +1,30 @@
 //! OpenGL objects, which OpenCL may use only between an acquire and a release.
 
+use super::target::TextureTarget;
+use crate::exec::context::builder::ContextProperty;
 use std::ffi::c_void;
+use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
-use std::{fmt, ptr};
 
 use bytemuck::Pod;
 
-use super::{Texture, TextureTarget};
-use crate::driver::{Handle, Kind, Raw, call, create, extension};
-use crate::error::refuse;
-use crate::fault::flow::Flow;
-use crate::memory::Span;
+use super::target::Texture;
+use crate::driver::command::Command;
+use crate::driver::extension;
+use crate::driver::extension::GlObject;
+use crate::driver::handle::Handle;
+use crate::error::{Result, refuse};
+use crate::exec::access::KernelAccess;
+use crate::exec::context::Context;
+use crate::exec::event::Event;
+use crate::exec::fault::flow::Flow;
+use crate::exec::order::{Access, Touch, Usage};
+use crate::exec::queue::Queue;
+use crate::exec::span::Span;
+use crate::memory::buffer::Buffer;
+use crate::memory::image::Image2d;
 use crate::profile::Activity;
-use crate::queue::order::{Access, Touch, Usage};
-use crate::queue::submit::enqueue;
-use crate::{Buffer, Context, ContextProperty, Event, Image2d, KernelAccess, Queue, Result};
 
 /// An OpenGL object as a [`Buffer`] or an image, which [`acquire`](Self::acquire) gives access to.
 pub struct Shared<M> {
@@ -43,14 +52,11 @@ impl<T: Pod> Shared<Buffer<T>> {
     ///
     /// The object must not be deleted, or given a new data store, while this or a command uses it.
     pub unsafe fn buffer(context: &Context, name: u32, access: KernelAccess) -> Result<Self> {
-        let flags = flags(context, access)?;
-        // SAFETY: the context is live and shares with OpenGL, and the new buffer is ours.
+        // SAFETY: the caller's promise is the same, and the new buffer is live.
         let (handle, memory) = unsafe {
-            let raw = create!(clCreateFromGLBuffer(context.as_raw(), flags, name))?;
-            (
-                Handle::own(context.raw(), Kind::Memory, raw),
-                Buffer::from_raw(raw)?,
-            )
+            let handle = share(context, access, GlObject::Buffer(name))?;
+            let memory = Buffer::from_raw(handle.raw())?;
+            (handle, memory)
         };
         let Some(region) = memory.region() else {
             refuse!(InvalidInput, "OpenGL buffer {name} has no data store");
@@ -73,7 +79,7 @@ impl<I: Texture> Shared<I> {
         level: u16,
         access: KernelAccess,
     ) -> Result<Self> {
-        let (flags, (code, kind)) = (flags(context, access)?, target.describe());
+        let (code, kind) = target.describe();
         if kind != I::KIND {
             refuse!(
                 InvalidInput,
@@ -81,30 +87,29 @@ impl<I: Texture> Shared<I> {
                 I::KIND
             );
         }
-        // SAFETY: the context is live and shares with OpenGL, and the new image is ours.
+        // SAFETY: the caller's promise is the same.
         unsafe {
-            let raw = create!(clCreateFromGLTexture(
-                context.as_raw(),
-                flags,
-                code,
-                level.into(),
-                name
-            ))?;
-            Self::image(context, raw, name)
+            Self::image(
+                share(
+                    context,
+                    access,
+                    GlObject::Texture {
+                        target: code,
+                        level,
+                        name,
+                    },
+                )?,
+                name,
+            )
         }
     }
 
     /// # Safety
     ///
-    /// The caller must own a reference to `raw`, an image of `context`, and gives it up.
-    unsafe fn image(context: &Context, raw: Raw, name: u32) -> Result<Self> {
-        // SAFETY: the caller vouches for `raw`.
-        let (handle, memory) = unsafe {
-            (
-                Handle::own(context.raw(), Kind::Memory, raw),
-                I::adopt(raw)?,
-            )
-        };
+    /// `handle` must be a memory object.
+    unsafe fn image(handle: Handle, name: u32) -> Result<Self> {
+        // SAFETY: the caller vouches for the handle, which is live.
+        let memory = unsafe { I::adopt(handle.raw()) }?;
         let usage = Arc::clone(&memory.object().usage);
         Ok(Self::new(memory, handle, usage, name))
     }
@@ -117,18 +122,18 @@ impl Shared<Image2d> {
     ///
     /// As for [`texture`](Self::texture).
     pub unsafe fn renderbuffer(context: &Context, name: u32, access: KernelAccess) -> Result<Self> {
-        let flags = flags(context, access)?;
-        // SAFETY: the context is live and shares with OpenGL, and the new image is ours.
-        unsafe {
-            let raw = create!(clCreateFromGLRenderbuffer(context.as_raw(), flags, name))?;
-            Self::image(context, raw, name)
-        }
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::image(share(context, access, GlObject::Renderbuffer(name))?, name) }
     }
 }
 
-/// The flags for `access`, if `context` shares with OpenGL. Some drivers crash if it does not.
-fn flags(context: &Context, access: KernelAccess) -> Result<u64> {
-    extension::GL_SHARING.require(context.devices())?;
+/// Refuses a context that does not share with OpenGL.
+///
+/// # Safety
+///
+/// If it does, `object` must be one of that OpenGL context.
+unsafe fn share(context: &Context, access: KernelAccess, object: GlObject) -> Result<Handle> {
+    let provider = extension::GL_SHARING.provider(context.devices())?;
     let is_gl = |property| {
         matches!(
             property,
@@ -141,7 +146,8 @@ fn flags(context: &Context, access: KernelAccess) -> Result<u64> {
             "this context does not share with OpenGL; make it with `ContextProperty::GlContext`"
         );
     }
-    Ok(access.declared().flags())
+    // SAFETY: the context shares with OpenGL, and the caller vouches for the object.
+    unsafe { provider.share_with_gl(context.raw(), access.declared().flags(), object) }
 }
 
 impl<M> Shared<M> {
@@ -167,32 +173,14 @@ impl<M> Shared<M> {
         if self.acquired {
             self.release(queue)?;
         }
-        let mut waits = queue.wait_list(after)?;
-        let memory = self.handle.raw();
+        let waits = queue.wait_list(after)?;
         queue.submit_with_event(
             Activity::other("acquire"),
             [touch(&self.usage)],
             |command| {
-                // SAFETY: the command lists `wait_count` events. The queue, the object and all the
-                // events are live and of one context, and the caller vouches for OpenGL.
-                unsafe {
-                    waits.extend(
-                        (0..command.wait_count as usize).map(|index| *command.wait_list.add(index)),
-                    );
-                    let list = if waits.is_empty() {
-                        ptr::null()
-                    } else {
-                        waits.as_ptr()
-                    };
-                    call!(clEnqueueAcquireGLObjects(
-                        queue.as_raw(),
-                        1,
-                        &memory,
-                        waits.len() as u32,
-                        list,
-                        command.event
-                    ))
-                }?;
+                let waits = &[&waits[..], command.waits].concat();
+                // SAFETY: the object is shared with OpenGL, for which the caller vouches.
+                unsafe { Command { waits, ..command }.acquire_from_gl(&self.handle) }?;
                 self.acquired = true;
                 Ok(())
             },
@@ -204,18 +192,12 @@ impl<M> Shared<M> {
     }
 
     fn release(&mut self, queue: &Queue) -> Result<Event> {
-        let memory = self.handle.raw();
         let event = queue.submit_with_event(
             Activity::other("release"),
             [touch(&self.usage)],
             |command| {
-                // SAFETY: the queue and the object are live and of one context.
-                unsafe {
-                    enqueue!(
-                        command,
-                        clEnqueueReleaseGLObjects(queue.as_raw(), 1, &memory)
-                    )
-                }?;
+                // SAFETY: the object is shared with OpenGL.
+                unsafe { command.release_to_gl(&self.handle) }?;
                 self.acquired = false;
                 Ok(())
             },

@@ -1,8 +1,10 @@
 //! OpenGL's texture targets, and the image type of each.
 
-use crate::driver::Raw;
-use crate::{
-    Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d, ImageKind, Result,
+use crate::driver::handle::Raw;
+use crate::error::Result;
+use crate::memory::image::kind::ImageKind;
+use crate::memory::image::{
+    Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d,
 };
 
 macro_rules! targets {

@@ -1,15 +1,17 @@
 //! Shares semaphores with other APIs as file descriptors: `cl_khr_external_semaphore`.
 
 use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd, OwnedFd};
-use std::{ptr, slice};
+use std::slice;
 
 use opencl_sys as sys;
 
 use super::{Semaphore, Turn};
-use crate::driver::extension::{self, call_with};
-use crate::error::refuse;
+use crate::device::Device;
+use crate::device::kinds::SemaphoreHandleType;
+use crate::driver::extension;
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
 use crate::sync::lock;
-use crate::{Context, Device, Result, SemaphoreHandleType};
 
 impl Semaphore {
     /// A semaphore that [`export_fd`](Self::export_fd) can hand to another API as `handle_type`.
@@ -105,21 +107,8 @@ impl Semaphore {
                 "this semaphore cannot be exported; make it with `Semaphore::exportable`"
             );
         }
-        let mut descriptor = -1;
-        // SAFETY: both objects are live, and there is room for a descriptor.
-        unsafe {
-            call_with!(
-                self.devices(),
-                clGetSemaphoreHandleForTypeKHR(
-                    self.raw,
-                    self.device.as_raw(),
-                    code,
-                    size_of_val(&descriptor),
-                    (&raw mut descriptor).cast(),
-                    ptr::null_mut()
-                )
-            )
-        }?;
+        let external = extension::EXTERNAL_SEMAPHORE.provider(slice::from_ref(&self.device))?;
+        let descriptor = self.raw.export(&external, self.device.id(), code)?;
         match descriptor {
             // SAFETY: an export makes a new descriptor, which is the caller's.
             0.. => Ok(Some(unsafe { OwnedFd::from_raw_fd(descriptor) })),

@@ -8,29 +8,31 @@
 //! queues that a user event may hold back.
 
 #[cfg(unix)]
-mod descriptor;
+pub(crate) mod descriptor;
 
 use std::ffi::c_void;
 use std::sync::Mutex;
-use std::{fmt, ptr, slice};
+use std::{fmt, slice};
 
-use bytemuck::Pod;
 use opencl_sys as sys;
 
-use crate::driver::extension::{self, call_with, create_with};
-use crate::driver::info::Query;
-use crate::driver::{Raw, non_null};
-use crate::error::refuse;
+use crate::device::Device;
+use crate::device::version::Version;
+use crate::driver::extension;
+use crate::driver::handle::non_null;
+use crate::driver::semaphore::RawSemaphore;
+use crate::error::{Result, refuse};
+use crate::exec::context::Context;
+use crate::exec::event::Event;
+use crate::exec::queue::Queue;
 use crate::profile::Activity;
 use crate::sync::lock;
-use crate::{Context, Device, Event, Queue, Result, Version};
 
 /// A signal from one queue to another on the same device, or to and from another API.
 ///
 /// Unlike an [`Event`], it can be used again and again. It needs `cl_khr_semaphore`.
 pub struct Semaphore {
-    raw: Raw,
-    release: unsafe extern "system" fn(Raw) -> i32,
+    raw: RawSemaphore,
     context: Context,
     device: Device,
     turn: Mutex<Turn>,
@@ -47,11 +49,6 @@ enum Turn {
     /// Another API takes part, so the user keeps track.
     Untracked,
 }
-
-// SAFETY: every OpenCL call on a semaphore is thread-safe.
-unsafe impl Send for Semaphore {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Semaphore {}
 
 impl Semaphore {
     /// An unsignalled semaphore for the queues of the context's default device.
@@ -82,15 +79,10 @@ impl Semaphore {
             ]);
         }
         properties.extend(more.iter().chain(&[0]));
-        // SAFETY: the context is live, the list ends in 0, and the new semaphore is ours.
-        unsafe {
-            Self::own(context, device, turn, |devices| {
-                create_with!(
-                    devices,
-                    clCreateSemaphoreWithPropertiesKHR(context.as_raw(), properties.as_ptr())
-                )
-            })
-        }
+        let provider = extension::SEMAPHORE.provider(slice::from_ref(device))?;
+        // SAFETY: the list ends in 0, and the caller vouches for the rest.
+        let raw = unsafe { RawSemaphore::create(provider, context.raw(), &properties) }?;
+        Ok(Self::assemble(raw, context, device, turn))
     }
 
     /// Wraps a `cl_semaphore_khr`. The caller keeps its own reference.
@@ -102,34 +94,20 @@ impl Semaphore {
     pub unsafe fn from_raw(context: &Context, device: &Device, raw: *mut c_void) -> Result<Self> {
         let raw = non_null("semaphore", raw)?;
         context.index_of(device)?;
-        // SAFETY: the caller vouches for `raw` and keeps track, and the new reference is ours.
-        unsafe {
-            Self::own(context, device, Turn::Untracked, |devices| {
-                call_with!(devices, clRetainSemaphoreKHR(raw)).map(|()| raw)
-            })
-        }
+        let provider = extension::SEMAPHORE.provider(slice::from_ref(device))?;
+        // SAFETY: the caller vouches for `raw`.
+        let raw = unsafe { RawSemaphore::retain(provider, context.raw(), raw) }?;
+        Ok(Self::assemble(raw, context, device, Turn::Untracked))
     }
 
-    /// # Safety
-    ///
-    /// `acquire` must give a new reference to a semaphore of `context` and `device`.
-    unsafe fn own(
-        context: &Context,
-        device: &Device,
-        turn: Turn,
-        acquire: impl FnOnce(&[Device]) -> Result<Raw>,
-    ) -> Result<Self> {
-        let devices = slice::from_ref(device);
-        // Found first, so that nothing is made that could not be released.
-        let release = extension::clReleaseSemaphoreKHR(devices)?;
-        Ok(Self {
-            raw: acquire(devices)?,
-            release,
+    fn assemble(raw: RawSemaphore, context: &Context, device: &Device, turn: Turn) -> Self {
+        Self {
+            raw,
             context: context.clone(),
             device: device.clone(),
             turn: Mutex::new(turn),
             last_signal: Mutex::new(None),
-        })
+        }
     }
 
     /// Signals it once everything enqueued on `queue` so far is complete. The driver may block until
@@ -213,21 +191,7 @@ impl Semaphore {
         }
         queue.submit_with_event(Activity::other("signal"), [], |command| {
             // SAFETY: the caller's promise is the same.
-            unsafe {
-                call_with!(
-                    self.devices(),
-                    clEnqueueSignalSemaphoresKHR(
-                        queue.as_raw(),
-                        1,
-                        &self.raw,
-                        ptr::null(),
-                        command.wait_count,
-                        command.wait_list,
-                        command.event
-                    )
-                )
-            }
-            .map(|()| enqueued())
+            unsafe { self.raw.signal(command) }.map(|()| enqueued())
         })
     }
 
@@ -243,21 +207,7 @@ impl Semaphore {
     ) -> Result<Event> {
         let event = queue.submit_with_event(Activity::other("wait"), [], |command| {
             // SAFETY: the caller's promise is the same.
-            unsafe {
-                call_with!(
-                    self.devices(),
-                    clEnqueueWaitSemaphoresKHR(
-                        queue.as_raw(),
-                        1,
-                        &self.raw,
-                        ptr::null(),
-                        command.wait_count,
-                        command.wait_list,
-                        command.event
-                    )
-                )
-            }
-            .map(|()| enqueued(None))
+            unsafe { self.raw.wait(command) }.map(|()| enqueued(None))
         })?;
         enqueued(Some(event.clone()));
         if queue.is_out_of_order() {
@@ -293,37 +243,22 @@ impl Semaphore {
             }
             _ => {}
         }
-        Ok(self.info::<u64>(sys::CL_SEMAPHORE_PAYLOAD_KHR)? != 0)
+        Ok(self.raw.info::<u64>(sys::CL_SEMAPHORE_PAYLOAD_KHR)? != 0)
     }
 
     /// The driver's reference count, for finding leaks.
     pub fn reference_count(&self) -> Result<u32> {
-        self.info(sys::CL_SEMAPHORE_REFERENCE_COUNT_KHR)
-    }
-
-    fn info<T: Pod>(&self, key: u32) -> Result<T> {
-        // SAFETY: the query borrows `self`, and no semaphore key reads the answer's place.
-        unsafe {
-            Query::new("clGetSemaphoreInfoKHR", |size, value, size_ret| {
-                call_with!(
-                    self.devices(),
-                    clGetSemaphoreInfoKHR(self.raw, key, size, value, size_ret)
-                )
-            })
-        }
-        .value()
+        self.raw.info(sys::CL_SEMAPHORE_REFERENCE_COUNT_KHR)
     }
 
     /// The `cl_semaphore_khr`, valid while `self` lives.
     pub fn as_raw(&self) -> *mut c_void {
-        self.raw
+        self.raw.raw()
     }
 
     /// The `cl_semaphore_khr` with a new reference, which the caller must release.
     pub fn retain_raw(&self) -> Result<*mut c_void> {
-        // SAFETY: `self` keeps the semaphore alive.
-        unsafe { call_with!(self.devices(), clRetainSemaphoreKHR(self.raw)) }?;
-        Ok(self.raw)
+        self.raw.retain_raw()
     }
 
     /// The context that it belongs to.
@@ -334,10 +269,6 @@ impl Semaphore {
     /// The device whose queues can use it.
     pub fn device(&self) -> &Device {
         &self.device
-    }
-
-    fn devices(&self) -> &[Device] {
-        slice::from_ref(&self.device)
     }
 }
 
@@ -351,23 +282,10 @@ fn device_list_key(device: &Device) -> u64 {
     }
 }
 
-impl Drop for Semaphore {
-    fn drop(&mut self) {
-        let (release, address) = (self.release, self.raw.expose_provenance());
-        self.context.raw().after_user_events(move || {
-            // SAFETY: this is the reference that `own` took over, and the closure runs once.
-            let status = unsafe { release(ptr::with_exposed_provenance_mut(address)) };
-            if let Err(error) = crate::driver::check("clReleaseSemaphoreKHR", status) {
-                tracing::warn!(%error, "a semaphore could not be released");
-            }
-        });
-    }
-}
-
 impl fmt::Debug for Semaphore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Semaphore")
-            .field("handle", &self.raw)
+            .field("handle", &self.raw.raw())
             .field("device", &self.device.name())
             .finish_non_exhaustive()
     }

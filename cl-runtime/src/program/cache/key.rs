@@ -2,8 +2,9 @@
 
 use std::env;
 
-use crate::cache::join;
-use crate::{Context, Device};
+use crate::device::Device;
+use crate::disk_cache::entry::join;
+use crate::exec::context::Context;
 
 /// The starts of the environment variables through which drivers take compiler options.
 const DRIVER_SETTINGS: &[&str] = &[

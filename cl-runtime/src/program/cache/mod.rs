@@ -3,18 +3,22 @@
 //! Invariant: a program from the cache answers as a fresh one does, and any trouble with the cache
 //! ends in a build from source.
 
-mod key;
-mod postponed;
+pub(crate) mod key;
+pub(crate) mod postponed;
 
 use std::io;
 use std::sync::Arc;
 
-pub(super) use postponed::Postponed;
+use postponed::Postponed;
 
-use super::object::ProgramObject;
-use super::{BuildFailure, Program};
-use crate::cache::{Folder, join, split};
-use crate::{Context, Device, Result};
+use super::Program;
+use super::object::{BuildFailure, ProgramObject};
+use crate::device::Device;
+use crate::disk_cache::entry::{join, split};
+use crate::disk_cache::folder::Folder;
+use crate::driver::failure::Failure;
+use crate::error::Result;
+use crate::exec::context::Context;
 
 /// Which of a program's kernels the driver will be asked to run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,8 +85,7 @@ pub(super) fn build(
 /// Whether the compiler refused the source without finding an error in it.
 fn is_unexplained(failure: &BuildFailure) -> bool {
     let has_error = |log: &str| log.to_ascii_lowercase().contains("error");
-    failure.error.is(opencl_sys::CL_BUILD_PROGRAM_FAILURE)
-        && !failure.logs.iter().any(|(_, log)| has_error(log))
+    failure.error.is(Failure::BuildFailed) && !failure.logs.iter().any(|(_, log)| has_error(log))
 }
 
 /// Each device's binary, or what stands for it, and log.

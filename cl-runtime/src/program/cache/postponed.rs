@@ -5,10 +5,12 @@
 
 use std::collections::HashMap;
 
-use crate::cache::{join, split};
-use crate::program::read_limits;
+use crate::device::Device;
+use crate::disk_cache::entry::{join, split};
+use crate::error::Result;
+use crate::program::Program;
+use crate::program::limits::{KernelLimits, read_limits};
 use crate::sync::Lazy;
-use crate::{Device, KernelLimits, Program, Result};
 
 /// A program that is known to build, and is not built yet.
 pub(in crate::program) struct Postponed {

@@ -1,0 +1,80 @@
+//! Lets commands end before the process does, on a driver that crashes otherwise.
+//!
+//! `process::exit` drops no queue, but it does destroy the driver's statics under its threads.
+//! The wait must come before that. Exit handlers run latest first, and the driver adds its own
+//! whenever it first compiles something. So ours is added again after each build, and by the
+//! thread-local destructors of each thread that has used a queue, which `exit` runs before any handler.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, Once, Weak};
+use std::time::{Duration, Instant};
+use std::{mem, thread};
+
+use super::Lane;
+use crate::driver::library::check_not_forked;
+use crate::sync::{contain, lock};
+
+/// The longest that an exit is put off, since a kernel may never end.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+static QUEUES: Mutex<Vec<Weak<Lane>>> = Mutex::new(Vec::new());
+
+unsafe extern "C" {
+    safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
+}
+
+struct ComeFirstOnDrop;
+
+impl Drop for ComeFirstOnDrop {
+    fn drop(&mut self) {
+        come_first();
+    }
+}
+
+/// Puts the wait ahead of whatever the driver has arranged to destroy so far.
+pub(crate) fn come_first() {
+    /// The driver's statics exist long before this, and each handler takes memory.
+    const MOST_HANDLERS: usize = 4096;
+    static HANDLERS: AtomicUsize = AtomicUsize::new(0);
+    if HANDLERS.fetch_add(1, Ordering::Relaxed) < MOST_HANDLERS {
+        atexit(wait_for_queues);
+    }
+}
+
+/// Makes the wait come first if this thread exits the process.
+#[inline]
+pub(super) fn note_thread() {
+    thread_local! {
+        static AT_END: ComeFirstOnDrop = const { ComeFirstOnDrop };
+    }
+    // A thread that is ending has done so.
+    let _ = AT_END.try_with(|_| ());
+}
+
+/// Has the process wait for `lane` when it exits.
+pub(super) fn register(lane: &Arc<Lane>) {
+    static FIRST: Once = Once::new();
+    FIRST.call_once(come_first);
+    note_thread();
+    let mut queues = lock(&QUEUES);
+    if queues.len() == queues.capacity() {
+        queues.retain(|queue| queue.strong_count() > 0);
+    }
+    queues.push(Arc::downgrade(lane));
+}
+
+extern "C" fn wait_for_queues() {
+    contain(|| {
+        if check_not_forked().is_err() {
+            return;
+        }
+        let queues: Vec<_> = mem::take(&mut *lock(&QUEUES));
+        let queues: Vec<_> = queues.iter().filter_map(Weak::upgrade).collect();
+        let start = Instant::now();
+        for end in queues.iter().flat_map(Lane::ends_of_running) {
+            while !end.poll_for_end().unwrap_or(true) && start.elapsed() < PATIENCE {
+                thread::sleep(Duration::from_micros(200));
+            }
+        }
+    });
+}

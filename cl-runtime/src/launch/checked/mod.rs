@@ -1,0 +1,385 @@
+//! Safe launch: runs a kernel that the front end has printed, with guards on what is not proved.
+//!
+//! By a kernel's first launch on a device, its [`source`] is read as that driver reads it. Each
+//! launch then gets a [`verdict`], which picks one of the kernel's [`variants`].
+//!
+//! Invariant: on a conforming driver, a launch made here touches nothing but its arguments and its
+//! own variables, and writes no argument that is shared. `docs/soundness.md` has the argument.
+
+pub(crate) mod inputs;
+pub(crate) mod macros;
+pub(crate) mod source;
+pub(crate) mod variants;
+pub(crate) mod verdict;
+pub(crate) mod write_only;
+
+use std::sync::{Arc, OnceLock};
+
+use cl_syntax::{Checked, Guards, PrivateMemory, Prover, Reason};
+
+use source::Source;
+use variants::{Arrangement, Variant, Variants};
+
+use super::Launch;
+use super::arg::{Arg, Value};
+use super::entry::Entry;
+use super::hidden::HiddenArgs;
+use crate::device::Device;
+use crate::error::{Error, ErrorKind, Result, refuse};
+use crate::exec::access::KernelAccess;
+use crate::exec::event::Event;
+use crate::exec::order::Access;
+use crate::exec::queue::Queue;
+use crate::exec::queue::submit::Completion;
+use crate::program::cache::Launches;
+use crate::program::limits::KernelLimits;
+use crate::range::NdRange;
+use crate::sync::Lazy;
+
+/// A kernel of a source that the front end can read.
+pub(crate) struct CheckedKernel {
+    /// The kernel as the driver built it from the user's text.
+    entry: Entry,
+    source: Arc<Source>,
+    /// The fingerprint of the signature that its arguments were typed for, if there is one.
+    signature: Option<u64>,
+    /// For each device of the context: the kernel there, or why it has no safe launch.
+    devices: Box<[Lazy<Result<OnDevice>>]>,
+}
+
+/// A kernel as one device reads it.
+struct OnDevice {
+    checked: Arc<Checked>,
+    /// The prover, and whether it needs the size of a group.
+    prover: OnceLock<(Prover, bool)>,
+    private_memory: PrivateMemory,
+    /// What in it can tell the size of its group.
+    sees_group: Option<Reason>,
+    /// For each parameter, why it cannot take memory that is shared, if it cannot.
+    writes: Box<[OnceLock<Option<Reason>>]>,
+    /// For each parameter, why it cannot take memory that is write-only, if it cannot.
+    reads: Box<[OnceLock<Option<Reason>>]>,
+    variants: Variants,
+}
+
+impl OnDevice {
+    #[inline]
+    fn prover(&self) -> &(Prover, bool) {
+        self.prover.get_or_init(|| {
+            let prover = Prover::new(self.checked.clone());
+            let needs_group = prover.needs_group();
+            (prover, needs_group)
+        })
+    }
+}
+
+impl CheckedKernel {
+    /// `entry` must be a kernel of the program that was built from `source`.
+    pub(crate) fn new(entry: Entry, source: Arc<Source>, signature: Option<u64>) -> Self {
+        Self {
+            devices: entry
+                .context()
+                .devices()
+                .iter()
+                .map(|_| Lazy::default())
+                .collect(),
+            entry,
+            source,
+            signature,
+        }
+    }
+
+    /// The outer error may pass, as when memory is short. The inner one is there to stay.
+    #[inline]
+    fn on_device(&self, index: usize) -> Result<&Result<OnDevice>> {
+        self.devices[index].get_or_make(|| {
+            let (name, device) = (&self.entry.name, &self.entry.context().devices()[index]);
+            let checked = self.source.kernel(&self.entry.program, index, name, self.signature)?;
+            let checked = checked.and_then(|checked| match crashes_on(device, &checked) {
+                Some(cause) => Err(cause.into()),
+                None => Ok(checked),
+            });
+            Ok(match checked {
+                Ok(checked) => Ok(OnDevice {
+                    private_memory: checked.private_memory(),
+                    sees_group: checked.sees_group(),
+                    writes: (self.entry.parameters.iter()).map(|_| OnceLock::new()).collect(),
+                    reads: (self.entry.parameters.iter()).map(|_| OnceLock::new()).collect(),
+                    checked: Arc::new(checked),
+                    prover: OnceLock::new(),
+                    variants: Variants::default(),
+                }),
+                Err(cause) => Err(Error::new(
+                    ErrorKind::Unsupported,
+                    format!("kernel `{name}` has no safe `launch` here: {cause}; `launch_unchecked` still runs it"),
+                )),
+            })
+        })
+    }
+
+    /// What `launch` allows and uses on `device`, or if the kernel has none, `launch_unchecked`.
+    pub(crate) fn limits(&self, device: &Device) -> Result<KernelLimits> {
+        let (own, index) = (
+            self.entry.limits(device)?,
+            self.entry.context().index_of(device)?,
+        );
+        let Ok(kernel) = self.on_device(index)? else {
+            return Ok(own);
+        };
+        let usual = kernel.variants.usual(
+            self,
+            kernel,
+            index,
+            Arrangement::default(),
+            Launches::Unknown,
+        )?;
+        Ok(KernelLimits {
+            max_group_size: usual
+                .limits
+                .max_group_size
+                .min(verdict::largest_group(kernel.private_memory, device).max(1)),
+            ..usual.limits
+        })
+    }
+
+    /// Enqueues the printed kernel, unless a work-item is sure to fault.
+    ///
+    /// # Safety
+    ///
+    /// Each argument must have its parameter's type, and be held exclusively if it is written.
+    #[inline]
+    pub(crate) unsafe fn launch(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+        completion: Completion,
+    ) -> Result<Option<Event>> {
+        // SAFETY: the caller vouches for the arguments. The variant has a guard wherever the verdict
+        // does not prove that the kernel stays within them and writes none that is shared.
+        self.admit(queue, range, args, |launch| unsafe {
+            launch.enqueue(completion)
+        })
+    }
+
+    /// Calls `then` with a launch of the variant that is safe for this range and these arguments.
+    #[inline]
+    pub(crate) fn admit<T>(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+        then: impl FnOnce(&Launch<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (mut limits, index) = (*self.entry.limits_for(queue)?, queue.device_index());
+        let kernel = self.on_device(index)?.as_ref().map_err(Error::clone)?;
+        loop {
+            let mut launch = (self.entry).prepare_within(
+                &limits,
+                queue,
+                range,
+                args,
+                Some(HiddenArgs::default()),
+            )?;
+            if launch.geometry.is_empty() {
+                return then(&launch);
+            }
+            self.check_group(kernel, range, &launch)?;
+            self.check_shared(kernel, args)?;
+            let (arrangement, rare);
+            arrangement = self.arrangement(kernel, &launch)?;
+            let variant = match verdict::judge(kernel, &self.source.lines, &mut launch)? {
+                None => {
+                    kernel
+                        .variants
+                        .usual(self, kernel, index, arrangement, Launches::Certain)?
+                }
+                Some(guards) => {
+                    rare = kernel
+                        .variants
+                        .with(self, kernel, index, arrangement, &guards)?;
+                    &*rare
+                }
+            };
+            // Guards take registers and local memory. If that matters, the launch is settled anew.
+            let own = &variant.limits;
+            if own.max_group_size >= limits.max_group_size
+                && own.local_memory <= limits.local_memory
+            {
+                return then(&variant.take_over(launch));
+            }
+            limits.max_group_size = limits.max_group_size.min(own.max_group_size);
+            limits.local_memory = limits.local_memory.max(own.local_memory);
+        }
+    }
+
+    /// Whether the proof settles all of a launch that does not depend on data. It builds nothing.
+    pub(crate) fn is_proved(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<bool> {
+        let (kernel, launch) = self.prepare(queue, range, args)?;
+        Ok((kernel.prover().0).is_usual(|input| inputs::answer(&launch, input)))
+    }
+
+    /// Enqueues the variant that has every guard, without asking the proof.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), and a group's private memory must fit the device.
+    pub(crate) unsafe fn launch_guarded(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+    ) -> Result<()> {
+        let (kernel, launch) = self.prepare(queue, range, args)?;
+        let (index, arrangement) = (queue.device_index(), self.arrangement(kernel, &launch)?);
+        let variant = (kernel.variants).with(self, kernel, index, arrangement, &Guards::all())?;
+        // SAFETY: the caller vouches for the arguments, and the variant checks every access.
+        unsafe { variant.take_over(launch).enqueue(Completion::Detached) }.map(drop)
+    }
+
+    /// The kernel on the queue's device, and a launch within the limits of the user's text.
+    fn prepare<'a>(
+        &'a self,
+        queue: &'a Queue,
+        range: NdRange,
+        args: &'a [Arg<'a>],
+    ) -> Result<(&'a OnDevice, Launch<'a>)> {
+        let (limits, hidden) = (self.entry.limits_for(queue)?, Some(HiddenArgs::default()));
+        let kernel = self.on_device(queue.device_index())?;
+        let launch = (self.entry).prepare_within(limits, queue, range, args, hidden)?;
+        Ok((kernel.as_ref().map_err(Error::clone)?, launch))
+    }
+
+    /// Refuses to choose a group size that the kernel can see, unless the caller says that any will do.
+    #[inline]
+    fn check_group(&self, kernel: &OnDevice, range: NdRange, launch: &Launch<'_>) -> Result<()> {
+        if let Some(sight) = &kernel.sees_group
+            && launch.geometry.local.is_none()
+            && !range.any_group
+            && launch.geometry.items() > 1
+        {
+            refuse!(
+                InvalidRange,
+                "kernel `{}` {}, so its result may depend on the size of its groups, and none was given\n\
+                 give one with `NdRange::new({:?}).local(..)` or `reqd_work_group_size`; \
+                 if any power of two will do, use `.any_group()`, or `.round_up()` if it ignores extra work-items",
+                self.entry.name,
+                self.source.lines.describe(sight),
+                range.global
+            );
+        }
+        Ok(())
+    }
+
+    /// Refuses a kernel that may write an argument which is shared. The macro has shown `read_only`
+    /// only for the `param`s and the arms of an `#if` that it read.
+    #[inline]
+    fn check_shared(&self, kernel: &OnDevice, args: &[Arg<'_>]) -> Result<()> {
+        for (position, (arg, writes)) in args.iter().zip(&kernel.writes).enumerate() {
+            let find = || {
+                let is_guarded = kernel.checked.is_const(position);
+                (!is_guarded).then(|| kernel.checked.writes(position))?
+            };
+            if let Value::Memory(region, Access::Write) = arg.0
+                && region.root().usage().permissions().kernel == KernelAccess::WriteOnly
+            {
+                self.check_unread(kernel, position)?;
+            }
+            if let Value::Memory(_, Access::Read) = arg.0
+                && let Some(reason) = writes.get_or_init(find)
+            {
+                refuse!(
+                    Unsupported,
+                    "argument `{}` of kernel `{}` is `read_only`, but with this device and these `param`s {}",
+                    self.entry.parameters[position].name,
+                    self.entry.name,
+                    self.source.lines.describe(reason)
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// How the arguments lie in their allocations.
+    #[inline]
+    fn arrangement(&self, kernel: &OnDevice, launch: &Launch<'_>) -> Result<Arrangement> {
+        let mut arrangement = Arrangement::default();
+        for (position, (arg, parameter)) in
+            launch.args.iter().zip(&self.entry.parameters).enumerate()
+        {
+            let Value::Memory(region, _) = arg.0 else {
+                continue;
+            };
+            arrangement.has_aliases |= region.is_shared();
+            if region.offset() == 0 || parameter.constant {
+                continue;
+            }
+            arrangement.has_views = true;
+            let align = kernel.checked.alignment(position).unwrap_or(1);
+            if !(region.offset() as u64).is_multiple_of(align) {
+                refuse!(
+                    InvalidArgument,
+                    "argument `{}` of kernel `{}` starts at byte {}, but its elements must be aligned to {align}",
+                    parameter.name,
+                    self.entry.name,
+                    region.offset()
+                );
+            }
+        }
+        Ok(arrangement)
+    }
+
+    /// Enqueues the user's own text. A kernel with variables at program scope is printed without
+    /// guards instead, since it must share them with the printed ones.
+    ///
+    /// # Safety
+    ///
+    /// As for [`launch`](Self::launch), and the kernel must have no undefined behaviour.
+    #[inline]
+    pub(crate) unsafe fn launch_unchecked(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        args: &[Arg<'_>],
+        completion: Completion,
+    ) -> Result<Option<Event>> {
+        let (mut launch, index) = (
+            self.entry.prepare(queue, range, args)?,
+            queue.device_index(),
+        );
+        let mut printed: Option<Arc<Variant>> = None;
+        if (launch.geometry.local.is_none() || self.source.may_have_state())
+            && let Ok(kernel) = self.on_device(index)?
+        {
+            self.check_group(kernel, range, &launch)?;
+            launch.may_split = kernel.checked.is_splittable();
+            if kernel.checked.has_state() {
+                let arrangement = self.arrangement(kernel, &launch)?;
+                printed = Some(kernel.variants.with(
+                    self,
+                    kernel,
+                    index,
+                    arrangement,
+                    &Guards::none(),
+                )?);
+            }
+        }
+        launch.settle_any_group(range);
+        if let Some(variant) = &printed {
+            launch = variant.take_over(launch);
+        }
+        // SAFETY: the caller's promise is the same.
+        unsafe { launch.enqueue(completion) }
+    }
+}
+
+/// What in a kernel would crash the driver of `device` even though it is defined.
+fn crashes_on(device: &Device, kernel: &Checked) -> Option<&'static str> {
+    (device.platform().quirks().image_buffer_write_crashes && kernel.writes_image_buffer())
+        .then_some("this driver crashes on a write to an `image1d_buffer_t`")
+}

@@ -1,0 +1,283 @@
+//! The memory object behind an image of any kind: making it and adopting it.
+
+use std::ptr;
+use std::sync::Arc;
+
+use opencl_sys as sys;
+
+use super::format;
+use super::format::ImageFormat;
+use super::kind::ImageKind;
+use crate::driver::handle::{Handle, Kind, Raw};
+use crate::error::{Result, refuse};
+use crate::exec::access::{KernelAccess, Permissions};
+use crate::exec::context::Context;
+use crate::exec::order::Usage;
+use crate::exec::span::Span;
+use crate::memory::buffer::allocation::Allocation;
+use crate::memory::object::{Object, Shape};
+use crate::memory::pool::reclaiming;
+
+/// What an image is like. Invariant: its size in bytes does not overflow.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Description {
+    pub(crate) kind: ImageKind,
+    pub(crate) format: ImageFormat,
+    pub(crate) size: [usize; 3],
+    pub(crate) pixel_bytes: usize,
+}
+
+impl Description {
+    /// Refuses an image that `context` cannot have.
+    pub(super) fn new(
+        context: &Context,
+        kind: ImageKind,
+        format: ImageFormat,
+        size: [usize; 3],
+        access: KernelAccess,
+    ) -> Result<Self> {
+        for device in context.devices() {
+            device.require_images()?;
+            kind.check_size(device, size)?;
+        }
+        let supported = context.image_formats(kind, access.declared())?;
+        if !supported.contains(&format) {
+            refuse!(
+                Unsupported,
+                "an `{kind}` with `KernelAccess::{access:?}` cannot have the format {format} here; the supported formats are: {}",
+                format::list(&supported)
+            );
+        }
+        let Some(pixel_bytes) = format.pixel_bytes() else {
+            refuse!(
+                Unsupported,
+                "the size of a pixel of the format {format} is not known"
+            );
+        };
+        let description = Self {
+            kind,
+            format,
+            size,
+            pixel_bytes,
+        }
+        .checked()?;
+        Allocation::check_size(context, description.bytes())?;
+        Ok(description)
+    }
+
+    fn checked(self) -> Result<Self> {
+        match self
+            .size
+            .into_iter()
+            .try_fold(self.pixel_bytes, usize::checked_mul)
+        {
+            Some(bytes) if (1..=isize::MAX as usize).contains(&bytes) => Ok(self),
+            _ => refuse!(
+                TooLarge,
+                "cannot address {:?} pixels of {} bytes",
+                self.kind.trim(&self.size),
+                self.pixel_bytes
+            ),
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.size.iter().product::<usize>() * self.pixel_bytes
+    }
+}
+
+/// An image object.
+pub(crate) struct Storage {
+    pub(crate) object: Object,
+    pub(crate) description: Description,
+    pub(crate) context: Context,
+    /// The buffer that holds the pixels, if any.
+    pub(super) buffer: Option<Arc<Allocation>>,
+}
+
+impl Storage {
+    /// An image that starts as a copy of `pixels`, which must hold all of it without gaps.
+    pub(super) fn copy_of(
+        context: &Context,
+        description: Description,
+        permissions: Permissions,
+        pixels: &[u8],
+    ) -> Result<Self> {
+        same_bytes(pixels.len(), description.bytes(), description.format)?;
+        let raw = description.kind.describe(description.size);
+        let flags = permissions.flags() | sys::CL_MEM_COPY_HOST_PTR;
+        // SAFETY: `pixels` is as long as the image. The driver only reads it, before it returns.
+        let handle = unsafe { create_image(context, description, flags, &raw, pixels.as_ptr()) }?;
+        let usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
+        Self::new(context, handle, description, usage, None, 0).confirmed()
+    }
+
+    /// An image of the memory of `buffer`, with rows `row_pitch` bytes apart, or 0 for no gaps.
+    ///
+    /// # Safety
+    ///
+    /// `buffer` must be of `context`, and hold every row to its full pitch.
+    pub(super) unsafe fn over(
+        context: &Context,
+        description: Description,
+        buffer: &Arc<Allocation>,
+        row_pitch: usize,
+    ) -> Result<Self> {
+        let raw = sys::cl_image_desc {
+            image_row_pitch: row_pitch,
+            buffer: buffer.raw(),
+            ..description.kind.describe(description.size)
+        };
+        let usage = Arc::clone(buffer.usage());
+        let flags = usage.permissions().kernel.declared().flags();
+        // SAFETY: the caller vouches for the buffer, and there is no host pointer.
+        let handle = unsafe { create_image(context, description, flags, &raw, ptr::null()) }?;
+        Self::new(
+            context,
+            handle,
+            description,
+            usage,
+            Some(Arc::clone(buffer)),
+            row_pitch,
+        )
+        .confirmed()
+    }
+
+    /// # Safety
+    ///
+    /// `raw` must be null or a live memory object.
+    pub(super) unsafe fn adopt(kind: ImageKind, raw: Raw) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let (context, handle) = unsafe { Context::adopt("image", Kind::Memory, raw) }?;
+        if handle.info(sys::CL_MEM_TYPE).value::<u32>()? != kind.code() {
+            refuse!(InvalidInput, "this memory object is not an `{kind}`");
+        }
+        let mut size = [1; 3];
+        for (extent, &key) in size.iter_mut().zip(kind.axes()) {
+            *extent = handle.image_info(key).value()?;
+        }
+        let description = Description {
+            kind,
+            format: ImageFormat::from_codes(handle.image_info(sys::CL_IMAGE_FORMAT).value()?),
+            size,
+            pixel_bytes: handle.image_info(sys::CL_IMAGE_ELEMENT_SIZE).value()?,
+        };
+        let permissions = Permissions::from_flags(handle.info(sys::CL_MEM_FLAGS).value()?);
+        let buffer = match handle.info(sys::CL_MEM_ASSOCIATED_MEMOBJECT).handle()? {
+            buffer if kind == ImageKind::Image1dBuffer && !buffer.is_null() => {
+                // SAFETY: the image keeps its buffer alive.
+                let buffer = unsafe { Handle::retain(context.raw(), Kind::Memory, buffer) }?;
+                let bytes = buffer.info(sys::CL_MEM_SIZE).value()?;
+                Some(Arc::new(
+                    Allocation::new(&context, buffer, bytes)
+                        .with_permissions(&context, permissions),
+                ))
+            }
+            _ => None,
+        };
+        let usage = match &buffer {
+            Some(buffer) => Arc::clone(buffer.usage()),
+            None => Arc::new(Usage::with_permissions(context.domain(), permissions)),
+        };
+        Ok(Self::new(
+            &context,
+            handle,
+            description.checked()?,
+            usage,
+            buffer,
+            0,
+        ))
+    }
+
+    /// `row_pitch` is 0 for no gaps.
+    fn new(
+        context: &Context,
+        handle: Handle,
+        description: Description,
+        usage: Arc<Usage>,
+        buffer: Option<Arc<Allocation>>,
+        row_pitch: usize,
+    ) -> Self {
+        let [width, height, depth] = description.size;
+        let row = width * description.pixel_bytes;
+        let row_pitch = row_pitch.max(row);
+        let extent = Span {
+            offset: 0,
+            size: [row, height, depth],
+            row_pitch,
+            slice_pitch: if depth > 1 { row_pitch * height } else { 0 },
+        };
+        let shape = Shape::Image {
+            kind: description.kind,
+            size: description.size,
+            channel_order: description.format.order().code(),
+            channel_type: description.format.channel_type().code(),
+        };
+        Self {
+            object: Object {
+                handle,
+                usage,
+                shared: false,
+                shape,
+                extent,
+            },
+            description,
+            context: context.clone(),
+            buffer,
+        }
+    }
+
+    /// Refuses a format whose pixels the driver sizes differently, as some do those with padding.
+    fn confirmed(self) -> Result<Self> {
+        let Description {
+            format,
+            pixel_bytes,
+            ..
+        } = self.description;
+        let theirs: usize = (self.object.handle)
+            .image_info(sys::CL_IMAGE_ELEMENT_SIZE)
+            .value()?;
+        if theirs != pixel_bytes {
+            refuse!(
+                Unsupported,
+                "this driver gives a pixel of the format {format} {theirs} bytes, not {pixel_bytes}; use another format"
+            );
+        }
+        Ok(self)
+    }
+}
+
+/// # Safety
+///
+/// `raw` must match `description`, and `host` be what `flags` and `raw` call for.
+unsafe fn create_image(
+    context: &Context,
+    description: Description,
+    flags: u64,
+    raw: &sys::cl_image_desc,
+    host: *const u8,
+) -> Result<Handle> {
+    let Description {
+        kind, format, size, ..
+    } = description;
+    let about = |error: crate::error::Error| {
+        error.about(format_args!(
+            "making an `{kind}` of size {:?} and format {format}",
+            kind.trim(&size)
+        ))
+    };
+    // SAFETY: the caller's promise is the same.
+    reclaiming(|| unsafe { (context.raw()).create_image(flags, &format.to_raw(), raw, host) })
+        .map_err(about)
+}
+
+/// Refuses linear memory that is not exactly as long as the pixels that it goes with.
+pub(crate) fn same_bytes(given: usize, needed: usize, format: ImageFormat) -> Result<()> {
+    if given != needed {
+        refuse!(
+            LengthMismatch,
+            "these pixels of the format {format} take {needed} bytes, but {given} were given"
+        );
+    }
+    Ok(())
+}
