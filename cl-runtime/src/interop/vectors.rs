@@ -4,16 +4,16 @@
 #[cfg(any(feature = "glam", feature = "mint"))]
 macro_rules! through_array {
     ($($ours:ident: $theirs:ty),* $(,)?) => {$(
-        impl From<$theirs> for crate::$ours {
+        impl From<$theirs> for crate::vector::$ours {
             #[inline]
             fn from(vector: $theirs) -> Self {
                 Self::from_array(vector.into())
             }
         }
 
-        impl From<crate::$ours> for $theirs {
+        impl From<crate::vector::$ours> for $theirs {
             #[inline]
-            fn from(vector: crate::$ours) -> Self {
+            fn from(vector: crate::vector::$ours) -> Self {
                 vector.to_array().into()
             }
         }
@@ -40,16 +40,16 @@ mod with_glam {
     /// Converts through a pair of methods, for types that have no `From` an array.
     macro_rules! through_methods {
         ($($ours:ident: $theirs:ty, $to:ident, $from:ident($($borrow:tt)?);)*) => {$(
-            impl From<$theirs> for crate::$ours {
+            impl From<$theirs> for crate::vector::$ours {
                 #[inline]
                 fn from(value: $theirs) -> Self {
                     Self::from_array(value.$to())
                 }
             }
 
-            impl From<crate::$ours> for $theirs {
+            impl From<crate::vector::$ours> for $theirs {
                 #[inline]
-                fn from(vector: crate::$ours) -> Self {
+                fn from(vector: crate::vector::$ours) -> Self {
                     Self::$from($($borrow)? vector.to_array())
                 }
             }
@@ -76,15 +76,15 @@ mod with_mint {
                 $two: Point2<$scalar>, $three: Point3<$scalar>,
             }
 
-            impl IntoMint for crate::$two {
+            impl IntoMint for crate::vector::$two {
                 type MintType = Vector2<$scalar>;
             }
 
-            impl IntoMint for crate::$three {
+            impl IntoMint for crate::vector::$three {
                 type MintType = Vector3<$scalar>;
             }
 
-            impl IntoMint for crate::$four {
+            impl IntoMint for crate::vector::$four {
                 type MintType = Vector4<$scalar>;
             }
         )*};
@@ -111,16 +111,16 @@ mod with_num_complex {
 
     macro_rules! complex {
         ($($ours:ident: $scalar:ty),*) => {$(
-            impl From<Complex<$scalar>> for crate::$ours {
+            impl From<Complex<$scalar>> for crate::vector::$ours {
                 #[inline]
                 fn from(number: Complex<$scalar>) -> Self {
                     Self::new(number.re, number.im)
                 }
             }
 
-            impl From<crate::$ours> for Complex<$scalar> {
+            impl From<crate::vector::$ours> for Complex<$scalar> {
                 #[inline]
-                fn from(vector: crate::$ours) -> Self {
+                fn from(vector: crate::vector::$ours) -> Self {
                     Self::new(vector.x, vector.y)
                 }
             }

@@ -10,7 +10,7 @@ use cl_tests::{assert_refused, context, has, is_oclgrind, is_rerun, require};
 use opencl_sys as sys;
 
 use crate::harness::{add_extensions, answer, arguments_of, fail_each_call, faked};
-use crate::workflows::IN_DROP;
+use crate::workflows::in_drop_out_of_order;
 
 const SEMAPHORE: usize = 0x5e;
 
@@ -212,7 +212,7 @@ fn signalling_with_each_call_failed() {
         add_semaphores(driver);
         let context = context();
         let out_of_order = context.device().has_out_of_order_queues();
-        fail_each_call(driver, &[IN_DROP], || {
+        fail_each_call(driver, in_drop_out_of_order(), || {
             let queue = Queue::builder(&context)
                 .out_of_order(out_of_order)
                 .build()?;

@@ -14,6 +14,20 @@ use crate::harness::{fail_each_call, fail_each_call_with, faked};
 /// Dropping a queue finishes it, and has nobody to tell if that fails.
 pub const IN_DROP: &str = "clFinish";
 
+/// The calls that dropping an out-of-order queue makes. On Intel's runtime it waits for a marker.
+pub fn in_drop_out_of_order() -> &'static [&'static str] {
+    match device().platform().name().contains("Intel") {
+        true => &[
+            IN_DROP,
+            "clEnqueueMarkerWithWaitList",
+            "clFlush",
+            "clGetEventInfo",
+            "clWaitForEvents",
+        ],
+        false => &[IN_DROP],
+    }
+}
+
 /// [`fail_each_call`] for a workflow on a queue of a new context.
 fn on_a_queue(survivable: &[&str], workflow: impl Fn(&Queue) -> cl_runtime::Result<()>) {
     on_a_queue_with(&[Outage::Once, Outage::ForGood], survivable, workflow);
@@ -176,7 +190,7 @@ fn buffers() {
 
 #[test]
 fn order_across_queues() {
-    on_a_queue(&[], |first| {
+    on_a_queue(in_drop_out_of_order(), |first| {
         let out_of_order = first.device().has_out_of_order_queues();
         let second = Queue::builder(first.context())
             .out_of_order(out_of_order)

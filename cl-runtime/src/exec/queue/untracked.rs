@@ -103,7 +103,8 @@ impl Lane {
     /// Waits for the commands of a queue that will get no more.
     pub(super) fn retire(self: &Arc<Self>) {
         self.request_records();
-        let finished = self.finish().is_ok();
+        // Intel's runtime deadlocks if a busy queue is released, so each way of finishing is tried.
+        let finished = self.finish().is_ok() || self.takes_turns && self.handle.finish().is_ok();
         self.backlog.close();
         self.close_ledger(finished);
         *lock(&self.untracked.end) = if finished { End::Finished } else { End::Open };
