@@ -3,9 +3,9 @@
 pub(crate) mod kinds;
 pub(crate) mod partition;
 pub(crate) mod platform;
-pub(crate) mod properties;
-pub(crate) mod requirement;
-pub(crate) mod select;
+mod properties;
+mod requirement;
+mod select;
 pub(crate) mod version;
 
 use std::ffi::c_void;

@@ -11,7 +11,7 @@ pub(crate) mod failure;
 pub(crate) mod handle;
 pub(crate) mod info;
 pub(crate) mod library;
-pub(crate) mod memory;
+mod memory;
 pub(crate) mod platform;
 pub(crate) mod program;
 pub(crate) mod quirks;

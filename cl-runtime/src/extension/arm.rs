@@ -7,6 +7,7 @@
 use std::ffi::c_void;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+#[cfg(unix)]
 use std::os::fd::{AsRawFd, BorrowedFd};
 
 use bytemuck::Pod;
@@ -28,7 +29,6 @@ use crate::memory::buffer::slice::Slice;
 use crate::memory::buffer::{Buffer, element_size};
 use crate::memory::loan::Loan;
 use crate::profile::Activity;
-#[cfg(unix)]
 
 /// Host memory that the device shares. It derefs to [`Slice`], for kernels.
 ///

@@ -4,4 +4,4 @@ pub mod arm;
 pub mod gl;
 pub mod intel;
 pub(crate) mod semaphore;
-pub(crate) mod terminate;
+mod terminate;

@@ -1,11 +1,11 @@
 //! Moves other crates' data to and from the device. Each crate is behind a feature of its name.
 
 #[cfg(feature = "ndarray")]
-pub(crate) mod arrays;
+mod arrays;
 #[cfg(feature = "image")]
-pub(crate) mod pictures;
+mod pictures;
 #[cfg(any(feature = "glam", feature = "mint", feature = "num-complex"))]
-pub(crate) mod vectors;
+mod vectors;
 
 use bytemuck::Pod;
 

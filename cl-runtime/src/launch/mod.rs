@@ -4,16 +4,16 @@
 //! allocates nothing, queries nothing and creates no event.
 
 pub(crate) mod arg;
-pub(crate) mod bind;
+mod bind;
 pub(crate) mod checked;
-pub(crate) mod constant;
+mod constant;
 pub(crate) mod entry;
-pub(crate) mod geometry;
-pub(crate) mod hidden;
+mod geometry;
+mod hidden;
 pub(crate) mod kernel;
-pub(crate) mod shared;
-pub(crate) mod split;
-pub(crate) mod validate;
+mod shared;
+mod split;
+mod validate;
 
 use std::sync::Arc;
 

@@ -4,15 +4,15 @@
 //! this one. So no claim rests on privacy there: each is an `unsafe impl`, a built program is typed
 //! by its module, a set of arguments by its kernel, and the typestate only improves errors.
 
-pub(crate) mod argument;
-pub(crate) mod bound;
-pub(crate) mod built;
-pub(crate) mod data;
-pub(crate) mod diagnose;
+mod argument;
+mod bound;
+mod built;
+mod data;
+mod diagnose;
 pub(crate) mod members;
-pub(crate) mod param;
-pub(crate) mod standalone;
-pub(crate) mod table;
+mod param;
+mod standalone;
+mod table;
 
 pub use std::fmt::{Debug, Formatter, Result as FmtResult};
 

@@ -8,7 +8,7 @@ pub(crate) mod image;
 pub(crate) mod loan;
 pub(crate) mod object;
 pub(crate) mod pipe;
-pub(crate) mod poison;
+mod poison;
 pub(crate) mod pool;
 pub(crate) mod sampler;
 pub(crate) mod svm;

@@ -59,7 +59,7 @@ impl SvmKind {
 /// [`Kernel::add_indirect`](crate::Kernel::add_indirect) was given.
 ///
 /// It derefs to [`Slice`], so kernels and transfers take it as they take a [`Buffer`]. It can be
-/// dropped while commands still use it. The host reaches its elements only through [`Queue::map`]
+/// dropped while commands still use it. The host reaches its elements only through [`Queue::map`](crate::Queue::map)
 /// and its kin:
 ///
 /// ```compile_fail,E0608

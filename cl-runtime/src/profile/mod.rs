@@ -1,11 +1,11 @@
 //! Shows where the time goes: a table in code, and a trace file.
 //!
-//! A context without a profiler has no [`Recorder`] and its queues no [`Track`], so all that a
+//! A context without a profiler has no [`Recorder`](track::Recorder) and its queues no [`Track`], so all that a
 //! command then pays is one test for `None`.
 
 pub(crate) mod report;
 pub(crate) mod timed;
-pub(crate) mod trace;
+mod trace;
 pub(crate) mod track;
 
 use std::collections::BTreeMap;

@@ -117,8 +117,8 @@ impl<'a> Mapping<'a> {
         // The queue that was asked must not repeat what the one that maps has reported.
         let map = || asked.reporting(|| Ok(map()))?;
         if confuses_maps {
-            // SAFETY: each is the pointer of a map of `memory` for reading, whose guard is gone.
             read_maps::mapping(memory.raw(), map, |mut dropped| {
+                // SAFETY: it is the pointer of a map of `memory` for reading, whose guard is gone.
                 warn_if_still_mapped(unsafe { queue.unmap(memory, *touch, &mut dropped) })
             })?;
         } else {

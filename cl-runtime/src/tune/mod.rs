@@ -3,13 +3,13 @@
 //! Invariant: the user's closures are `Fn`. Everything that writes device memory takes `&mut`, so
 //! they cannot write what they capture, and no error or panic leaves anything to restore.
 
-pub(crate) mod agree;
-pub(crate) mod compare;
-pub(crate) mod element;
-pub(crate) mod output;
-pub(crate) mod record;
+mod agree;
+mod compare;
+mod element;
+mod output;
+mod record;
 pub(crate) mod results;
-pub(crate) mod search;
+mod search;
 pub(crate) mod trial;
 
 use std::fmt::Debug;

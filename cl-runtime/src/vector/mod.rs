@@ -194,6 +194,12 @@ fn debug<T: fmt::Debug>(name: &str, lanes: &[T], f: &mut fmt::Formatter<'_>) -> 
     tuple.finish()
 }
 
+/// [`Zeroable::zeroed`], for `const fn`s.
+pub const fn zero<T: Zeroable>() -> T {
+    // SAFETY: `Zeroable` promises that all zeros is a valid `T`.
+    unsafe { std::mem::zeroed() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -224,10 +230,4 @@ mod tests {
         assert_eq!((vector.y, vector[3]), (5.0, 6.0));
         assert_eq!(Short8::splat(7)[7], 7);
     }
-}
-
-/// [`Zeroable::zeroed`], for `const fn`s.
-pub const fn zero<T: Zeroable>() -> T {
-    // SAFETY: `Zeroable` promises that all zeros is a valid `T`.
-    unsafe { std::mem::zeroed() }
 }

@@ -190,7 +190,7 @@ fn buffers() {
 
 #[test]
 fn order_across_queues() {
-    on_a_queue(in_drop_out_of_order(), |first| {
+    let workflow = |first: &Queue| {
         let out_of_order = first.device().has_out_of_order_queues();
         let second = Queue::builder(first.context())
             .out_of_order(out_of_order)
@@ -202,6 +202,12 @@ fn order_across_queues() {
         assert_eq!(first.download(&target)?, [1; 1024]);
         assert_eq!(second.download(&source)?, [2; 1024]);
         Ok(())
+    };
+    faked(|driver| {
+        let context = cl_tests::context();
+        fail_each_call(driver, in_drop_out_of_order(), || {
+            workflow(&Queue::new(&Context::from_device(context.device())?)?)
+        });
     });
 }
 

@@ -1,8 +1,8 @@
 //! Contexts: the devices that share buffers and programs.
 
 pub(crate) mod builder;
-pub(crate) mod callback;
-pub(crate) mod settings;
+mod callback;
+mod settings;
 
 use builder::ContextProperty;
 use std::any::Any;

@@ -1,9 +1,9 @@
 //! Events: the progress of one command.
 
-pub(crate) mod future;
+mod future;
 pub(crate) mod hold;
 pub(crate) mod user;
-pub(crate) mod watcher;
+mod watcher;
 pub(crate) mod worker;
 
 use std::ffi::c_void;

@@ -11,7 +11,7 @@
 
 pub(crate) mod flow;
 pub(crate) mod ledger;
-pub(crate) mod page;
+mod page;
 pub(crate) mod poison;
 pub(crate) mod report;
 pub(crate) mod sheet;

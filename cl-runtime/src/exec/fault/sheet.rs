@@ -23,7 +23,7 @@ const RECORD_BYTES: usize = size_of::<Words>();
 pub(crate) struct Slot {
     /// A buffer that is live until the launch is enqueued.
     pub(crate) ring: Raw,
-    /// The [serial](Allocation::serial) of that buffer.
+    /// The [serial](memory_serial) of that buffer.
     pub(crate) serial: u64,
     pub(crate) index: u32,
 }

@@ -1,9 +1,9 @@
 //! Queues: where commands wait for a device.
 
-pub(crate) mod backlog;
+mod backlog;
 pub(crate) mod builder;
 pub(crate) mod exit;
-pub(crate) mod join;
+mod join;
 pub(crate) mod on_device;
 pub(crate) mod series;
 pub(crate) mod submit;

@@ -4,8 +4,8 @@
 //! [`ContextBuilder::property`](crate::ContextBuilder::property). Then wrap each object as a
 //! [`Shared`], and [acquire](Shared::acquire) it around the commands that use it.
 
-pub(crate) mod shared;
-pub(crate) mod target;
+mod shared;
+mod target;
 
 use crate::exec::context::builder::ContextProperty;
 use std::ffi::c_void;

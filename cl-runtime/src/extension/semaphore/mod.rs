@@ -8,7 +8,7 @@
 //! queues that a user event may hold back.
 
 #[cfg(unix)]
-pub(crate) mod descriptor;
+mod descriptor;
 
 use std::ffi::c_void;
 use std::sync::Mutex;

@@ -6,12 +6,12 @@
 //! Invariant: on a conforming driver, a launch made here touches nothing but its arguments and its
 //! own variables, and writes no argument that is shared. `docs/soundness.md` has the argument.
 
-pub(crate) mod inputs;
-pub(crate) mod macros;
+mod inputs;
+mod macros;
 pub(crate) mod source;
-pub(crate) mod variants;
-pub(crate) mod verdict;
-pub(crate) mod write_only;
+mod variants;
+mod verdict;
+mod write_only;
 
 use std::sync::{Arc, OnceLock};
 

@@ -4,7 +4,7 @@ pub(crate) mod allocation;
 pub(crate) mod builder;
 pub(crate) mod region;
 pub(crate) mod slice;
-pub(crate) mod sub_buffer;
+mod sub_buffer;
 pub(crate) mod view;
 
 use std::ffi::c_void;

@@ -3,7 +3,7 @@
 //! Invariant: a program from the cache answers as a fresh one does, and any trouble with the cache
 //! ends in a build from source.
 
-pub(crate) mod key;
+mod key;
 pub(crate) mod postponed;
 
 use std::io;

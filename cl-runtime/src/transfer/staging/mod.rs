@@ -6,8 +6,8 @@
 //! Invariant: the driver never sees the caller's memory, and every thread is done with it when a
 //! transfer returns. Chunks that a failed command may still be using are never used again.
 
-pub(crate) mod chunks;
-pub(crate) mod crew;
+mod chunks;
+mod crew;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
