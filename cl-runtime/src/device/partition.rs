@@ -80,7 +80,7 @@ impl Device {
             );
         }
         if let Partition::Affinity(domain) = partition {
-            return Ok(vec![scheme, domain.bits() as isize, 0]);
+            return Ok(vec![scheme, domain.bits() as isize]);
         }
         let total: u64 = counts.iter().copied().map(u64::from).sum();
         if total == 0 || counts.contains(&0) || total > u64::from(units) {
@@ -90,11 +90,9 @@ impl Device {
                  each sub-device needs at least one"
             );
         }
-        // A list of counts has its own terminator, before the one that ends the properties.
         Ok([scheme]
             .into_iter()
             .chain(counts.iter().map(|&count| count as isize))
-            .chain([0, 0])
             .collect())
     }
 }

@@ -54,7 +54,8 @@ pub(crate) fn take_turn() -> MutexGuard<'static, ()> {
 /// A box of bytes or pixels in a memory object.
 #[derive(Clone, Copy)]
 pub(crate) struct Cuboid {
-    pub(crate) origin: [usize; 3],
+    /// Of an image with mipmaps, the driver reads one more entry than it has dimensions: the level.
+    pub(crate) origin: [usize; 4],
     pub(crate) size: [usize; 3],
 }
 
@@ -91,6 +92,16 @@ macro_rules! enqueue {
     ($command:expr, $function:ident($($argument:expr),* $(,)?)) => {
         $command.issue(|queue, count, list, event| call!($function(queue, $($argument,)* count, list, event)))
     };
+}
+
+impl Cuboid {
+    /// One that has no level.
+    pub(crate) fn new([x, y, z]: [usize; 3], size: [usize; 3]) -> Self {
+        Self {
+            origin: [x, y, z, 0],
+            size,
+        }
+    }
 }
 
 impl<'a> Command<'a> {
@@ -174,7 +185,7 @@ impl<'a> Command<'a> {
         range: Cuboid,
         group: Option<&[usize; 3]>,
     ) -> Result<()> {
-        let offset = if range.origin == [0; 3] {
+        let offset = if range.origin == [0; 4] {
             ptr::null()
         } else {
             range.origin.as_ptr()
@@ -183,7 +194,7 @@ impl<'a> Command<'a> {
             kernel.of(Kind::Kernel),
             group.map_or(ptr::null(), |group| group.as_ptr()),
         );
-        // SAFETY: each array has three entries, and the caller vouches for the kernel.
+        // SAFETY: no array is shorter than the call needs, and the caller vouches for the kernel.
         unsafe {
             enqueue!(
                 self,
@@ -314,7 +325,7 @@ impl<'a> Command<'a> {
     ) -> Result<()> {
         let [source, target] = [from.0, to.0].map(|buffer| buffer.of(Kind::Memory));
         let ((_, from, [from_row, from_slice]), (_, to, [to_row, to_slice])) = (from, to);
-        // SAFETY: the objects are live, and each array has three entries.
+        // SAFETY: the objects are live, and no array is shorter than the call needs.
         unsafe {
             enqueue!(
                 self,
@@ -339,7 +350,7 @@ impl<'a> Command<'a> {
             [from.0, to.0].map(|image| image.of(Kind::Memory)),
             (from.1, to.1),
         );
-        // SAFETY: the objects are live, and each array has three entries.
+        // SAFETY: the objects are live, and no array is shorter than the call needs.
         unsafe {
             enqueue!(
                 self,
@@ -360,7 +371,7 @@ impl<'a> Command<'a> {
         (buffer, offset): (&Handle, usize),
     ) -> Result<()> {
         let [image, buffer] = [image, buffer].map(|memory| memory.of(Kind::Memory));
-        // SAFETY: the objects are live, and each array has three entries.
+        // SAFETY: the objects are live, and no array is shorter than the call needs.
         unsafe {
             enqueue!(
                 self,
@@ -381,7 +392,7 @@ impl<'a> Command<'a> {
         (image, area): (&Handle, Cuboid),
     ) -> Result<()> {
         let [image, buffer] = [image, buffer].map(|memory| memory.of(Kind::Memory));
-        // SAFETY: the objects are live, and each array has three entries.
+        // SAFETY: the objects are live, and no array is shorter than the call needs.
         unsafe {
             enqueue!(
                 self,
@@ -433,7 +444,7 @@ impl<'a> Command<'a> {
         let (image, blocking, mut row, mut slice) =
             (image.of(Kind::Memory), self.blocking.into(), 0, 0);
         let (origin, size) = (area.origin.as_ptr(), area.size.as_ptr());
-        // SAFETY: the objects are live, and each array has three entries.
+        // SAFETY: the objects are live, and no array is shorter than the call needs.
         let pointer = unsafe {
             self.issue(|queue, count, list, event| {
                 create!(clEnqueueMapImage(

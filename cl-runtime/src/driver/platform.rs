@@ -142,9 +142,10 @@ impl DeviceId {
         unsafe { query!(clGetDeviceInfo(self.raw(), key)) }
     }
 
-    /// `properties` must end in 0, twice if they hold a list of counts.
+    /// `properties` are a scheme and its numbers.
     pub(crate) fn partition(&self, properties: &[isize]) -> Result<Vec<Self>> {
-        assert!(properties.ends_with(&[0]));
+        // A list of counts has its own terminator, before the one that ends the properties.
+        let properties = [properties, &[0, 0]].concat();
         let split = |room: &mut [Raw], count: *mut u32| {
             let out = if room.is_empty() {
                 ptr::null_mut()

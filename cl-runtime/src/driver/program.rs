@@ -247,8 +247,7 @@ impl Handle {
         }
     }
 
-    pub(crate) fn create_kernel(&self, name: &str) -> Result<Self> {
-        let name = c_string("the kernel's name", name)?;
+    pub(crate) fn create_kernel(&self, name: &CStr) -> Result<Self> {
         // SAFETY: the program is live, the name is a C string, and the new kernel is ours.
         unsafe {
             (self.context()).own(

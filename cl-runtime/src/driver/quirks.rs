@@ -22,6 +22,8 @@ pub(crate) struct Quirks {
     pub(crate) searches_wait_lists: bool,
     /// Its threads crash if the process exits while they compile or run a kernel.
     pub(crate) crashes_at_exit: bool,
+    /// At exit it cancels what a user event holds back, and then crashes on an out-of-order queue.
+    pub(crate) cancels_at_exit: bool,
     /// It keeps a launch's sizes and offsets in an `int`.
     pub(crate) narrow_ids: bool,
     /// It counts a launch's groups in 32 bits, and then crashes or leaves some out.
@@ -62,6 +64,8 @@ impl Quirks {
             // The runtime for CPUs. That for GPUs has a longer name.
             "Intel(R) OpenCL" => Self {
                 out_of_order_races: true,
+                cancels_at_exit: true,
+                crashes_at_exit: true,
                 maps_on_one_device: true,
                 ..Self::default()
             },

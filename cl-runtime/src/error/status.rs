@@ -47,6 +47,7 @@ macro_rules! names {
 }
 
 const NAMES: &[(i32, &str)] = names! {
+    CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST CL_COMMAND_TERMINATED_ITSELF_WITH_FAILURE_ARM
     CL_SUCCESS CL_DEVICE_NOT_FOUND CL_DEVICE_NOT_AVAILABLE CL_COMPILER_NOT_AVAILABLE
     CL_MEM_OBJECT_ALLOCATION_FAILURE CL_OUT_OF_RESOURCES CL_OUT_OF_HOST_MEMORY
     CL_PROFILING_INFO_NOT_AVAILABLE CL_MEM_COPY_OVERLAP CL_IMAGE_FORMAT_MISMATCH
@@ -78,3 +79,15 @@ const NAMES: &[(i32, &str)] = names! {
     CL_INCOMPATIBLE_COMMAND_QUEUE_KHR CL_CANCELLED_IMG CL_PAGE_FAULT_IMG CL_SAFETY_FAULT_IMG
     CL_GENERAL_FAULT_IMG CL_ECC_UNRECOVERED_IMG CL_INVALID_MUTABLE_COMMAND_KHR
 };
+
+#[cfg(test)]
+mod tests {
+    use super::Status;
+
+    #[test]
+    fn every_core_code_has_a_name() {
+        let core = (-19..=0).chain(-72..=-30);
+        let unnamed = core.filter(|&code| Status::from_code(code).name().is_none());
+        assert_eq!(Vec::from_iter(unnamed), []);
+    }
+}

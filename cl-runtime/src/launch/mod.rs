@@ -268,10 +268,7 @@ impl Launch<'_> {
             offset,
             local,
         } = geometry;
-        let range = Cuboid {
-            origin: *offset,
-            size: *global,
-        };
+        let range = Cuboid::new(*offset, *global);
         // SAFETY: the caller's promise is the same.
         unsafe { command.run(kernel, *dimensions, range, local.as_ref()) }
     }

@@ -9,6 +9,7 @@ pub(crate) mod log;
 pub(crate) mod object;
 pub(crate) mod options;
 
+use crate::driver::program::c_string;
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
@@ -92,7 +93,8 @@ impl Program {
 
     /// Creates the kernel `name`. If there is none, that is [`Failure::NoSuchKernel`](crate::driver::failure::Failure).
     pub(crate) fn create_kernel(&self, name: &str) -> Result<Handle> {
-        (self.built()?.handle.create_kernel(name))
+        let c_name = c_string("the kernel's name", name)?;
+        (self.built()?.handle.create_kernel(&c_name))
             .map_err(|error| error.about(format_args!("kernel `{name}`")))
     }
 

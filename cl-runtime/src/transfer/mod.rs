@@ -1,6 +1,6 @@
 //! Commands on memory: reads, writes, copies, fills and maps.
 //!
-//! Whatever moves bytes between the host and a device takes a [`route`].
+//! Each read and write, of any shape and whether or not it blocks, takes a [`route`].
 
 pub(crate) mod background;
 mod buffer;

@@ -138,10 +138,7 @@ fn activity(access: Access, [read, write]: [&'static str; 2], bytes: usize) -> A
 
 /// `span` as a command takes it.
 pub(super) fn cuboid(span: Span) -> (Cuboid, Pitches) {
-    let area = Cuboid {
-        origin: span.origin(),
-        size: span.size,
-    };
+    let area = Cuboid::new(span.origin(), span.size);
     (area, [span.row_pitch, span.slice_pitch])
 }
 

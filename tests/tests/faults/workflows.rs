@@ -205,7 +205,14 @@ fn order_across_queues() {
     };
     faked(|driver| {
         let context = cl_tests::context();
-        fail_each_call(driver, in_drop_out_of_order(), || {
+        // There a read does not block in the driver, which would go on with it while it fails every call.
+        let outages = [Outage::Once, Outage::ForGood];
+        let outages = &outages[..if context.platform().name().contains("Intel") {
+            1
+        } else {
+            2
+        }];
+        fail_each_call_with(outages, driver, in_drop_out_of_order(), || {
             workflow(&Queue::new(&Context::from_device(context.device())?)?)
         });
     });
@@ -323,5 +330,29 @@ fn pipes() {
     on_a_queue(&[], |queue| {
         assert_eq!(Pipe::<u32>::new(queue.context(), 8)?.capacity(), 8);
         Ok(())
+    });
+}
+
+#[test]
+fn image_commands_name_level_zero() {
+    faked(|driver| {
+        let queue = cl_tests::queue();
+        require!(queue.device().has_images(), "images");
+        let format = cl_runtime::ImageFormat::new(
+            cl_runtime::ChannelOrder::Rgba,
+            cl_runtime::ChannelType::Float,
+        );
+        let image = cl_runtime::Image3d::zeros(queue.context(), format, [5, 3, 2]).unwrap();
+        // SAFETY: the hook only reads the origin, of which a driver reads four entries if the image has mipmaps.
+        unsafe {
+            driver.on("clEnqueueReadImage", |call| {
+                assert_eq!(
+                    std::ptr::with_exposed_provenance::<[usize; 4]>(call.args[3]).read(),
+                    [0; 4]
+                );
+                None
+            });
+        }
+        assert_eq!(queue.download_image::<f32>(&image).unwrap(), [0.0; 120]);
     });
 }

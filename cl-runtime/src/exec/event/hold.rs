@@ -51,7 +51,7 @@ impl Hold {
         }
     }
 
-    /// Ends one that [`new`](Self::new) made, and those that were waiting only for it.
+    /// Ends one that [`new`](Self::new) made, unless it has ended, and those that were waiting only for it.
     pub(super) fn end(&self, was_dropped: bool) {
         static LATEST: AtomicU64 = AtomicU64::new(0);
         let dropped = was_dropped.then(|| {
@@ -63,6 +63,9 @@ impl Hold {
         let mut ending = vec![(Arc::clone(&self.node), dropped)];
         while let Some((node, dropped)) = ending.pop() {
             let node = &mut *lock(&node);
+            if node.pending == 0 {
+                continue;
+            }
             node.learn(dropped);
             node.pending -= 1;
             if node.pending == 0 {

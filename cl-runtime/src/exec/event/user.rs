@@ -1,5 +1,6 @@
 //! Events that the host completes.
 
+use crate::exec::queue::exit;
 use std::sync::{Arc, Mutex};
 
 use super::hold::Hold;
@@ -65,12 +66,16 @@ impl UserEvent {
             stage: Mutex::new(Stage::Unset),
             hold: Hold::new(),
         });
+        let event = Event::new(
+            handle,
+            Source::User(Arc::clone(&gate)),
+            Some(gate.hold.clone()),
+        );
+        if context.platform().quirks().cancels_at_exit {
+            exit::register_gate(Arc::downgrade(&event.0) as _);
+        }
         Ok(Self {
-            event: Event::new(
-                handle,
-                Source::User(Arc::clone(&gate)),
-                Some(gate.hold.clone()),
-            ),
+            event,
             gate,
             _context: context.clone(),
         })
@@ -112,6 +117,14 @@ impl UserEvent {
     }
 }
 
+impl exit::Release for super::Inner {
+    fn release(&self) {
+        self.hold.iter().for_each(|hold| hold.end(true));
+        // It may be set already.
+        let _ = self.handle.complete();
+    }
+}
+
 impl Drop for UserEvent {
     fn drop(&mut self) {
         if *lock(&self.gate.stage) == Stage::Set {
@@ -121,10 +134,8 @@ impl Drop for UserEvent {
         let status = self.event.handle().status();
         let has_failed = matches!(status, Ok(EventStatus::Failed(_)));
         let is_set = has_failed || matches!(status, Ok(EventStatus::Complete));
-        if self.gate.hold.is_active() {
-            // First, so that no wait can end without knowing.
-            self.gate.hold.end(!is_set);
-        }
+        // First, so that no wait can end without knowing.
+        self.gate.hold.end(!is_set);
         if has_failed {
             self.event.context().user_event_fails();
         }

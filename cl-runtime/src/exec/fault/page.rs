@@ -112,7 +112,7 @@ impl Page {
     ///
     /// # Safety
     ///
-    /// `lane` must be the page's, and `after` a live event of its context. The page must not be
+    /// `lane` must be the page's. The page must not be
     /// dropped before it is [closed](Self::close).
     pub(super) unsafe fn request(&self, lane: &Arc<Lane>, after: Option<Waited<'_>>) {
         let state = &mut *lock(&self.state);

@@ -19,6 +19,14 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 static QUEUES: Mutex<Vec<Weak<Lane>>> = Mutex::new(Vec::new());
 
+/// Each releases a user event, if that is still there.
+static GATES: Mutex<Vec<Weak<dyn Release>>> = Mutex::new(Vec::new());
+
+/// A user event that must not be left unset.
+pub(crate) trait Release: Send + Sync {
+    fn release(&self);
+}
+
 unsafe extern "C" {
     safe fn atexit(handler: extern "C" fn()) -> std::ffi::c_int;
 }
@@ -63,11 +71,22 @@ pub(super) fn register(lane: &Arc<Lane>) {
     queues.push(Arc::downgrade(lane));
 }
 
+/// Has the process release `gate` when it exits, as dropping it would.
+pub(crate) fn register_gate(gate: Weak<dyn Release>) {
+    let mut gates = lock(&GATES);
+    if gates.len() == gates.capacity() {
+        gates.retain(|gate| gate.strong_count() > 0);
+    }
+    gates.push(gate);
+}
+
 extern "C" fn wait_for_queues() {
     contain(|| {
         if check_not_forked().is_err() {
             return;
         }
+        let gates = mem::take(&mut *lock(&GATES));
+        (gates.iter().filter_map(Weak::upgrade)).for_each(|gate| gate.release());
         let queues: Vec<_> = mem::take(&mut *lock(&QUEUES));
         let queues: Vec<_> = queues.iter().filter_map(Weak::upgrade).collect();
         let start = Instant::now();

@@ -103,7 +103,7 @@ unsafe fn ask(
 /// `sync` must be null, which is refused, or a live `GLsync` of the share group of `context`.
 pub unsafe fn event_from_sync(context: &Context, sync: *mut c_void) -> Result<Event> {
     let sync = non_null("`GLsync`", sync)?;
-    // SAFETY: the context is live, the caller vouches for `sync`, and the new event is ours.
+    // SAFETY: the caller's promise is the same.
     unsafe {
         GL_EVENT
             .provider(context.devices())?
@@ -123,7 +123,7 @@ pub unsafe fn event_from_egl_sync(
     display: *mut c_void,
 ) -> Result<Event> {
     let sync = non_null("`EGLSyncKHR`", sync)?;
-    // SAFETY: the context is live, the caller vouches for the rest, and the new event is ours.
+    // SAFETY: the caller's promise is the same.
     unsafe {
         EGL_EVENT
             .provider(context.devices())?

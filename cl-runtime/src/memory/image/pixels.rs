@@ -28,8 +28,7 @@ pub(crate) struct Area {
 impl Area {
     /// Its image and its place there, as a command takes them.
     pub(crate) fn in_driver(&self) -> (&Handle, Cuboid) {
-        let [origin, size] =
-            [&self.origin[..], &self.size[..]].map(|axes| std::array::from_fn(|axis| axes[axis]));
+        let (origin, size) = (self.origin, self.size);
         (&self.storage.object.handle, Cuboid { origin, size })
     }
 
