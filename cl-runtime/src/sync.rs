@@ -71,6 +71,10 @@ impl<T> Lazy<T> {
 #[derive(Default)]
 pub(crate) struct Attachments([OnceLock<Box<dyn Any + Send + Sync>>; 2]);
 
+// A slot is filled in one step, and what the later layers keep there is behind locks and atomics.
+impl std::panic::UnwindSafe for Attachments {}
+impl std::panic::RefUnwindSafe for Attachments {}
+
 impl Attachments {
     #[inline]
     pub(crate) fn get_or_make<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> &T {

@@ -68,9 +68,11 @@ macro_rules! extensions {
     ($($constant:ident = $name:literal, $major:literal, $minor:literal {
         $(fn $function:ident($($parameter:ty),*) -> $result:ty;)*
     })*) => {$(
+        #[cfg_attr(not(unix), allow(dead_code, reason = "some are for file descriptors"))]
         pub(crate) const $constant: Requirement = Requirement { name: $name, oldest: ($major, $minor) };
         impl Provider {$(
             #[allow(non_snake_case, clippy::type_complexity, reason = "it mirrors the C function")]
+            #[cfg_attr(not(unix), allow(dead_code, reason = "some are for file descriptors"))]
             pub(super) fn $function(&self) -> Result<unsafe extern "system" fn($($parameter),*) -> $result> {
                 const NAME: &CStr = match CStr::from_bytes_with_nul(concat!(stringify!($function), "\0").as_bytes()) {
                     Ok(name) => name,

@@ -7,7 +7,7 @@
 //! transfer returns. Chunks that a failed command may still be using are never used again.
 
 mod chunks;
-mod crew;
+mod workers;
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
@@ -16,7 +16,7 @@ use std::sync::{Mutex, OnceLock};
 use std::{iter, mem, thread};
 
 use chunks::{CHUNK, Chunks, THREADS_PER_BLOCK};
-use crew::Crew;
+use workers::Workers;
 
 use super::route::{Host, Route};
 use crate::driver::command::{Command, HostEnd, Place};
@@ -56,7 +56,7 @@ pub(crate) struct Staging {
 
 #[derive(Default)]
 struct Stage {
-    crew: Crew,
+    workers: Workers,
     /// One for each thread.
     chunks: Vec<Mutex<Chunks>>,
 }
@@ -201,18 +201,18 @@ struct Progress {
 
 impl Transfer<'_> {
     fn run(&self, stage: &mut Stage, threads: usize, host: Host<'_>) -> Result<()> {
-        let Stage { crew, chunks } = stage;
+        let Stage { workers, chunks } = stage;
         let offsets = (0..).step_by(CHUNK);
         match host {
             Host::Source(data) => {
                 let pieces = Mutex::new(data.chunks(CHUNK).zip(offsets));
-                crew.run(threads, &|index| {
+                workers.run(threads, &|index| {
                     self.note(self.send(&mut lock(&chunks[index]), self.share(&pieces)));
                 });
             }
             Host::Target(out) => {
                 let pieces = Mutex::new(out.chunks_mut(CHUNK).zip(offsets));
-                crew.run(threads, &|index| {
+                workers.run(threads, &|index| {
                     self.note(self.receive(&mut lock(&chunks[index]), self.share(&pieces)));
                 });
             }

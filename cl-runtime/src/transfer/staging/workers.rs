@@ -9,9 +9,9 @@ type Work<'a> = &'a (dyn Fn(usize) + Sync);
 
 /// Idle threads, which end when it is dropped.
 #[derive(Default)]
-pub(super) struct Crew(Vec<Helper>);
+pub(super) struct Workers(Vec<Worker>);
 
-struct Helper {
+struct Worker {
     jobs: Sender<Job>,
     thread: JoinHandle<()>,
 }
@@ -22,22 +22,22 @@ struct Job {
     done: Sender<thread::Result<()>>,
 }
 
-impl Crew {
+impl Workers {
     /// Calls `work(0)` on this thread, and `work(1)` to `work(threads - 1)` on as many others as can
     /// be started. Returns when all are done.
     pub(super) fn run(&mut self, threads: usize, work: Work<'_>) {
         while self.0.len() + 1 < threads
-            && let Some(helper) = Helper::start(self.0.len() + 1)
+            && let Some(worker) = Worker::start(self.0.len() + 1)
         {
-            self.0.push(helper);
+            self.0.push(worker);
         }
         // SAFETY: this function neither returns nor unwinds before every job has dropped its
         // `done`, after which none uses `work`.
         let lent = unsafe { mem::transmute::<Work<'_>, Work<'static>>(work) };
         let (done, outcomes) = channel();
-        for helper in self.0.iter().take(threads.saturating_sub(1)) {
+        for worker in self.0.iter().take(threads.saturating_sub(1)) {
             let done = done.clone();
-            let _ = helper.jobs.send(Job { work: lent, done });
+            let _ = worker.jobs.send(Job { work: lent, done });
         }
         drop(done);
         let ours = catch_unwind(AssertUnwindSafe(|| work(0)));
@@ -48,7 +48,7 @@ impl Crew {
     }
 }
 
-impl Helper {
+impl Worker {
     fn start(index: usize) -> Option<Self> {
         let (jobs, inbox) = channel::<Job>();
         let serve = move || {
@@ -63,13 +63,13 @@ impl Helper {
     }
 }
 
-impl Drop for Crew {
+impl Drop for Workers {
     fn drop(&mut self) {
         // A forked child has none of the threads to wait for.
         if crate::driver::library::check_not_forked().is_err() {
             return mem::forget(mem::take(&mut self.0));
         }
-        for Helper { jobs, thread } in self.0.drain(..) {
+        for Worker { jobs, thread } in self.0.drain(..) {
             drop(jobs);
             let _ = thread.join();
         }
