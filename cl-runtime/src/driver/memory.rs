@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use opencl_sys as sys;
 
@@ -11,9 +11,13 @@ use super::handle::{Handle, Kind, Raw, destroyed};
 use super::info::{Ask, Query, counted, query};
 use super::table::{call, create, invoke};
 use crate::error::Result;
+use crate::sync::lock;
 
 /// The flags that make the driver follow a host pointer.
 const HOST_POINTER: u64 = sys::CL_MEM_USE_HOST_PTR | sys::CL_MEM_COPY_HOST_PTR;
+
+/// Held to allocate or free shared memory. NVIDIA's driver may fail the one during the other.
+static SHARED_MEMORY: Mutex<()> = Mutex::new(());
 
 impl RawContext {
     /// A buffer that holds anything.
@@ -141,6 +145,7 @@ impl RawContext {
 
     /// Null if there is no room. The context's devices must have the kind of memory that `flags` asks for.
     pub(crate) fn allocate_shared(&self, flags: u64, bytes: usize, alignment: u32) -> Result<Raw> {
+        let _alone = lock(&SHARED_MEMORY);
         // SAFETY: the context is live.
         unsafe { invoke!(clSVMAlloc(self.raw(), flags, bytes, alignment)) }
     }
@@ -149,6 +154,7 @@ impl RawContext {
     ///
     /// `pointer` must be shared memory of this context that the caller owns, and that nothing uses.
     pub(crate) unsafe fn free_shared(&self, pointer: Raw) -> Result<()> {
+        let _alone = lock(&SHARED_MEMORY);
         // SAFETY: the caller's promise is the same.
         unsafe { invoke!(clSVMFree(self.raw(), pointer)) }
     }

@@ -163,6 +163,11 @@ fn no_piece_starts_before_what_the_launch_waits_for() -> Result<()> {
 
 #[test]
 fn a_slow_range_that_cannot_be_split_is_reported_once() -> Result<()> {
+    // Another test that reaches the warning meanwhile, with no subscriber, can turn it off.
+    if !cl_tests::is_rerun() {
+        cl_tests::rerun(&[]);
+        return Ok(());
+    }
     let (queue, n, warnings) = (queue(), prime(), Warnings::default());
     let (program, mut out) = (items::build(queue.context())?, queue.zeros(n)?);
     let ones = queue.upload(&vec![1; n])?;
