@@ -173,11 +173,10 @@ fn overlap(queue: &Queue, program: &m::Program, size: impl Fn(usize) -> usize) -
         program
             .peek(&mut queue.zeros(1)?, &buffer.view(..4)?)
             .launch(queue, 1)?;
+        let small = queue.zeros::<u8>(round + 1)?;
         // SAFETY: the buffer is live, and the second handle is not used.
-        assert_eq!(
-            unsafe { Buffer::<u8>::from_raw(queue.zeros::<u8>(round + 1)?.as_raw()) }?.len(),
-            round + 1
-        );
+        let adopted = unsafe { Buffer::<u8>::from_raw(small.as_raw()) }?;
+        assert_eq!(adopted.len(), round + 1);
         let read = queue.download_async(&*buffer.view(len - 1..)?)?;
         queue.fill(&mut buffer, 255)?;
         gates.push_back((gate, read, first, queue));
