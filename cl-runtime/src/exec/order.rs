@@ -284,11 +284,6 @@ impl Usage {
         self.ready.load(Ordering::Acquire) & u64::from(queue.lane.ticket) << 32 != 0
     }
 
-    /// Says how large the memory is, where commands may use only a part.
-    pub(crate) fn set_size(&self, bytes: usize) {
-        lock(&self.history).bytes = bytes;
-    }
-
     /// Counts `bytes` of memory that the program has dropped against the queues that use it.
     pub(crate) fn charge_queues(&self, bytes: usize) {
         let mut history = lock(&self.history);

@@ -185,7 +185,7 @@ impl<H: Send + 'static> Drop for Transfer<H> {
             return drop(ManuallyDrop::into_inner(loan));
         }
         if let Some(lane) = self.event.lane() {
-            lane.backlog().add(loan.bytes().len());
+            lane.backlog.add(loan.bytes().len());
         }
         let event = self.event.clone();
         // A callback that is never called leaks the loan.

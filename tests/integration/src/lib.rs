@@ -16,7 +16,7 @@ use std::process::{Command, Output};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, thread};
 
-use cl_runtime::{Context, Device, ErrorKind, Queue};
+use cl_runtime::{Context, Device, ErrorKind, Queue, UserEvent};
 
 /// The device under test.
 pub fn device() -> Device {
@@ -43,6 +43,13 @@ pub fn context() -> Context {
 /// An in-order queue in a new context.
 pub fn queue() -> Queue {
     Queue::new(&context()).unwrap()
+}
+
+/// Holds back the queue's later commands until the event is completed.
+pub fn hold(queue: &Queue) -> UserEvent {
+    let gate = UserEvent::new(queue.context()).unwrap();
+    queue.wait_for(&[gate.event()]).unwrap();
+    gate
 }
 
 /// Whether the device under test is the Oclgrind simulator, which is slow and not thread-safe.

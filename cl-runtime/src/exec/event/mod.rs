@@ -243,7 +243,7 @@ impl Event {
 
     /// [`wait`](Self::wait) for the runtime's own use: a fault is no error.
     pub(crate) fn wait_for_end(&self) -> Result<()> {
-        if self.lane().is_some_and(|lane| lane.takes_turns()) {
+        if self.lane().is_some_and(|lane| lane.takes_turns) {
             self.wait_outside_driver()?;
         }
         let waited = self.0.handle.wait();
@@ -265,6 +265,24 @@ impl Event {
             }
         }
         Ok(())
+    }
+
+    /// Whether the command has ended, well or not. It flushes the command's queue.
+    pub(crate) fn is_over(&self) -> bool {
+        self.poll_for_end().unwrap_or(true)
+    }
+
+    /// Waits until it [is over](Self::is_over), and says if that was by `deadline`. It sleeps between
+    /// looks, since no wait of OpenCL's can be given up.
+    pub(crate) fn is_over_by(&self, deadline: Instant) -> bool {
+        const NAP: Duration = Duration::from_micros(200);
+        while !self.is_over() {
+            if Instant::now() > deadline {
+                return false;
+            }
+            thread::sleep(NAP);
+        }
+        true
     }
 
     /// Blocks until all of `events`, of any contexts, have ended. Returns the first failure.

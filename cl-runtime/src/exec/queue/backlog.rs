@@ -8,10 +8,10 @@
 //! up when nothing moves, since a semaphore or another library may be waiting for this very thread.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use std::{mem, thread};
 
 use super::Lane;
 use crate::driver::event::EventStatus;
@@ -28,9 +28,6 @@ const COMMAND: u64 = 4 << 10;
 
 /// How long a stretch is waited for, before the limit and this are both doubled.
 const PATIENCE: Duration = Duration::from_secs(5);
-
-/// How long a thread sleeps between looks. No wait of OpenCL's can be given up.
-const NAP: Duration = Duration::from_micros(200);
 
 #[derive(Default)]
 pub(crate) struct Backlog {
@@ -112,7 +109,7 @@ impl Backlog {
         let all = &mut *lock(&self.stretches);
         while let Some(oldest) = all.ended.front_mut() {
             match oldest.events.front() {
-                Some(event) if is_over(event) => drop(oldest.events.pop_front()),
+                Some(event) if event.is_over() => drop(oldest.events.pop_front()),
                 Some(_) => break,
                 None => {
                     all.bytes -= oldest.bytes;
@@ -129,11 +126,6 @@ impl Backlog {
         (all.bytes > LIMIT << all.doublings && !oldest.is_held())
             .then(|| (oldest.clone(), PATIENCE * (1 << all.doublings)))
     }
-}
-
-/// One that has failed is over too.
-fn is_over(event: &Event) -> bool {
-    event.poll_for_end().unwrap_or(true)
 }
 
 impl Lane {
@@ -153,14 +145,10 @@ impl Lane {
         while let Some((oldest, patience)) = self.backlog.overdue()
             && self.can_flush()
         {
-            let start = Instant::now();
-            while !is_over(&oldest) {
-                if start.elapsed() > patience {
-                    let doublings = &mut lock(&self.backlog.stretches).doublings;
-                    *doublings = (*doublings + 1).min(20);
-                    return;
-                }
-                thread::sleep(NAP);
+            if !oldest.is_over_by(Instant::now() + patience) {
+                let doublings = &mut lock(&self.backlog.stretches).doublings;
+                *doublings = (*doublings + 1).min(20);
+                return;
             }
         }
     }

@@ -5,10 +5,10 @@
 //! whenever it first compiles something. So ours is added again after each build, and by the
 //! thread-local destructors of each thread that has used a queue, which `exit` runs before any handler.
 
+use std::mem;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::{Duration, Instant};
-use std::{mem, thread};
 
 use super::Lane;
 use crate::driver::library::check_not_forked;
@@ -64,20 +64,21 @@ pub(super) fn register(lane: &Arc<Lane>) {
     static FIRST: Once = Once::new();
     FIRST.call_once(come_first);
     note_thread();
-    let mut queues = lock(&QUEUES);
-    if queues.len() == queues.capacity() {
-        queues.retain(|queue| queue.strong_count() > 0);
-    }
-    queues.push(Arc::downgrade(lane));
+    enlist(&QUEUES, Arc::downgrade(lane));
 }
 
 /// Has the process release `gate` when it exits, as dropping it would.
 pub(crate) fn register_gate(gate: Weak<dyn Release>) {
-    let mut gates = lock(&GATES);
-    if gates.len() == gates.capacity() {
-        gates.retain(|gate| gate.strong_count() > 0);
+    enlist(&GATES, gate);
+}
+
+/// Adds to `list`, which first loses its dead entries if it would have to grow.
+fn enlist<T: ?Sized>(list: &Mutex<Vec<Weak<T>>>, entry: Weak<T>) {
+    let mut list = lock(list);
+    if list.len() == list.capacity() {
+        list.retain(|entry| entry.strong_count() > 0);
     }
-    gates.push(gate);
+    list.push(entry);
 }
 
 extern "C" fn wait_for_queues() {
@@ -89,11 +90,9 @@ extern "C" fn wait_for_queues() {
         (gates.iter().filter_map(Weak::upgrade)).for_each(|gate| gate.release());
         let queues: Vec<_> = mem::take(&mut *lock(&QUEUES));
         let queues: Vec<_> = queues.iter().filter_map(Weak::upgrade).collect();
-        let start = Instant::now();
+        let deadline = Instant::now() + PATIENCE;
         for end in queues.iter().flat_map(Lane::ends_of_running) {
-            while !end.poll_for_end().unwrap_or(true) && start.elapsed() < PATIENCE {
-                thread::sleep(Duration::from_micros(200));
-            }
+            end.is_over_by(deadline);
         }
     });
 }

@@ -272,14 +272,6 @@ impl Lane {
         &self.hold
     }
 
-    pub(crate) fn backlog(&self) -> &Backlog {
-        &self.backlog
-    }
-
-    pub(crate) fn takes_turns(&self) -> bool {
-        self.takes_turns
-    }
-
     /// A command on it that waits for nothing, does not block and has no event.
     #[inline]
     pub(crate) fn command(&self) -> Command<'_> {

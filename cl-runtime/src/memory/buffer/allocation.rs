@@ -174,7 +174,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        self.usage.set_size(self.bytes);
+        self.usage.charge_queues(self.bytes);
         self.sub_buffers.close(self.handle.context(), &self.usage);
         if let Some(backing) = &self.backing {
             backing.outlive_commands(&self.usage);

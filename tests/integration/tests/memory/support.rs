@@ -1,9 +1,10 @@
 //! What the memory tests share.
 
+pub use cl_tests::hold;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::time::Duration;
 
-use cl_runtime::{BuildOptions, Context, Kernel, Program, Queue, Result, Slice, UserEvent};
+use cl_runtime::{BuildOptions, Context, Kernel, Program, Queue, Result, Slice};
 
 /// A queue whose device has images, or else the end of the test.
 macro_rules! image_queue {
@@ -45,13 +46,6 @@ pub fn kernel_address(queue: &Queue, values: &Slice<u32>) -> usize {
     // SAFETY: it writes the one element of `out`.
     unsafe { kernel.launch_unchecked(queue, 1) }.unwrap();
     queue.download(&out).unwrap()[0] as usize
-}
-
-/// Holds back the later commands of `queue` until the event is completed.
-pub fn hold(queue: &Queue) -> UserEvent {
-    let gate = UserEvent::new(queue.context()).unwrap();
-    queue.wait_for(&[gate.event()]).unwrap();
-    gate
 }
 
 /// `0, 1, 2..`

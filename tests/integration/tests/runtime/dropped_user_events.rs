@@ -1,13 +1,7 @@
 //! A user event that is dropped unset lets its commands run, and is reported.
 
 use cl_runtime::{Context, ErrorKind, Partition, Queue, Result, UserEvent};
-use cl_tests::{assert_refused, is_oclgrind, queue, require};
-
-fn hold(queue: &Queue) -> Result<UserEvent> {
-    let gate = UserEvent::new(queue.context())?;
-    queue.wait_for(&[gate.event()])?;
-    Ok(gate)
-}
+use cl_tests::{assert_refused, hold, is_oclgrind, queue, require};
 
 #[track_caller]
 fn assert_reported<T: std::fmt::Debug>(waited: Result<T>) {
@@ -25,7 +19,7 @@ fn the_next_wait_of_any_kind_reports_it_once() -> Result<()> {
         let queue = builder.out_of_order(out_of_order).build()?;
         let mut buffer = queue.zeros::<u8>(4)?;
         for kind in 0..7 {
-            let gate = hold(&queue)?;
+            let gate = hold(&queue);
             queue.fill(&mut buffer, kind)?;
             drop(gate);
             assert_reported(match kind {
@@ -56,7 +50,7 @@ fn each_queue_that_it_held_reports_it() -> Result<()> {
         [(); 4].map(|()| Queue::new(first.context()).unwrap());
     let (mut earlier, mut buffer) = (first.zeros::<u8>(4)?, first.zeros::<u8>(4)?);
     let before = first.marker()?;
-    let gate = hold(&first)?;
+    let gate = hold(&first);
     direct.wait_for(&[gate.event()])?;
     first.fill(&mut buffer, 1)?;
     by_memory.fill(&mut buffer, 2)?;
@@ -77,7 +71,7 @@ fn each_queue_that_it_held_reports_it() -> Result<()> {
 fn one_among_several_is_not_lost() -> Result<()> {
     let queue = queue();
     for dropped in 0..3 {
-        let gates = [hold(&queue)?, hold(&queue)?, hold(&queue)?];
+        let gates = [hold(&queue), hold(&queue), hold(&queue)];
         for (index, gate) in gates.into_iter().enumerate().rev() {
             if index != dropped {
                 gate.complete()?;
@@ -103,7 +97,7 @@ fn waiting_for_one_that_is_already_dropped_is_reported() -> Result<()> {
 #[test]
 fn one_that_was_set_through_its_handle_is_no_error() -> Result<()> {
     let queue = queue();
-    let gate = hold(&queue)?;
+    let gate = hold(&queue);
     opencl3::event::set_user_event_status(gate.event().as_raw(), opencl_sys::CL_COMPLETE).unwrap();
     drop(gate);
     queue.finish()
@@ -113,10 +107,10 @@ fn one_that_was_set_through_its_handle_is_no_error() -> Result<()> {
 fn a_report_in_another_context_does_not_hide_it() -> Result<()> {
     let (first, apart) = (queue(), queue());
     let mut buffer = first.zeros::<u8>(4)?;
-    let gate = hold(&first)?;
+    let gate = hold(&first);
     first.fill(&mut buffer, 7)?;
     drop(gate);
-    drop(hold(&apart)?);
+    drop(hold(&apart));
     assert_reported(apart.finish());
     assert_reported(Queue::new(first.context())?.download(&buffer));
     Ok(())
@@ -132,7 +126,7 @@ fn out_of_order_only_the_commands_that_it_held_report_it() -> Result<()> {
     let held = queue();
     let queue = Queue::builder(held.context()).out_of_order(true).build()?;
     let (mut buffer, unrelated) = (held.upload(&[0u8])?, held.upload(&[1u8])?);
-    let gate = hold(&held)?;
+    let gate = hold(&held);
     held.fill(&mut buffer, 2)?;
     queue.fill(&mut buffer, 3)?;
     let read = queue.download_async(&unrelated)?;
@@ -151,7 +145,7 @@ fn a_map_on_a_second_device_reports_it_once() -> Result<()> {
         .device(&parts[1])
         .build()?;
     let buffer = queue.upload(&[1u8])?;
-    drop(hold(&queue)?);
+    drop(hold(&queue));
     assert_reported(queue.map(&buffer));
     assert_eq!(*queue.map(&buffer)?, [1]);
     queue.finish()

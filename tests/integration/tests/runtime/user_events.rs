@@ -5,16 +5,10 @@ use std::thread;
 use std::time::Duration;
 
 use cl_runtime::{Queue, UserEvent};
-use cl_tests::{is_oclgrind, queue, require};
+use cl_tests::{hold, is_oclgrind, queue, require};
 
 /// Large enough for an upload to use the pool.
 const BYTES: usize = 1 << 17;
-
-fn hold(queue: &Queue) -> UserEvent {
-    let gate = UserEvent::new(queue.context()).unwrap();
-    queue.wait_for(&[gate.event()]).unwrap();
-    gate
-}
 
 #[test]
 fn memory_is_reused_again_once_the_event_is_set() {
