@@ -115,4 +115,13 @@ impl Permissions {
     pub(crate) fn flags(self) -> u64 {
         self.kernel.declared().flags() | self.host.flags()
     }
+
+    /// The flags for memory that the runtime writes in order to reuse it. What the host may do is
+    /// then checked by the runtime alone.
+    pub(crate) fn writable_flags(self) -> u64 {
+        match self.host.check(Access::Write) {
+            Ok(()) => self.flags(),
+            Err(_) => self.kernel.declared().flags(),
+        }
+    }
 }

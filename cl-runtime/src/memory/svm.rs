@@ -13,14 +13,16 @@ use bytemuck::Pod;
 use opencl_sys as sys;
 
 use super::backing::Backing;
+use super::buffer::Buffer;
 use super::buffer::allocation::Allocation;
 use super::buffer::slice::Slice;
-use super::buffer::{Buffer, byte_size};
 use super::pool::reclaiming;
+use super::pool::stock::Contents;
 use crate::device::kinds::SvmCapabilities;
 use crate::driver::context::RawContext;
 use crate::driver::handle::{Raw, non_null};
 use crate::error::{Result, refuse};
+use crate::exec::access::Permissions;
 use crate::exec::context::Context;
 
 /// How closely the host and the devices share an [`Svm`].
@@ -43,6 +45,11 @@ impl SvmKind {
             Self::Fine => SvmCapabilities::FINE_GRAIN_BUFFER,
             Self::FineAtomics => SvmCapabilities::FINE_GRAIN_BUFFER | SvmCapabilities::ATOMICS,
         }
+    }
+
+    /// What tells its memory apart in the pool.
+    fn place(self) -> u64 {
+        sys::CL_MEM_USE_HOST_PTR | self.flags()
     }
 
     fn flags(self) -> u64 {
@@ -70,14 +77,24 @@ impl SvmKind {
 pub struct Svm<T> {
     buffer: Buffer<T>,
     kind: SvmKind,
-    /// With its provenance exposed; 0 when empty.
-    address: usize,
 }
 
 /// An allocation of `clSVMAlloc`, which dropping frees at once.
 struct Block {
     address: usize,
     context: Arc<RawContext>,
+}
+
+impl Block {
+    /// Takes over `pointer`.
+    fn backing(context: &Context, pointer: Raw) -> Arc<Backing> {
+        let address = pointer.expose_provenance();
+        let block = Self {
+            address,
+            context: Arc::clone(context.raw()),
+        };
+        Backing::shared(context, address, block)
+    }
 }
 
 impl Drop for Block {
@@ -93,19 +110,35 @@ impl Drop for Block {
 impl<T: Pod> Svm<T> {
     /// Memory that holds anything. It must be written in full before a user can reach it.
     pub(crate) fn uninitialized(context: &Context, kind: SvmKind, len: usize) -> Result<Self> {
+        Self::create(context, kind, len, |bytes| {
+            allocation(context, kind, bytes, align_of::<T>())
+        })
+    }
+
+    /// Memory that was dropped, if there is any, for a time when none can be released. `T` must
+    /// need no more than [`Context::view_alignment`].
+    pub(crate) fn reusing(
+        context: &Context,
+        kind: SvmKind,
+        len: usize,
+        contents: Contents<'_>,
+    ) -> Result<Self> {
+        let place = (kind.place(), Permissions::default());
+        let make = |_, size| allocation(context, kind, size, align_of::<T>());
+        Self::create(context, kind, len, |bytes| {
+            (context.pool()).take_ready(context, place, bytes, contents, make)
+        })
+    }
+
+    fn create(
+        context: &Context,
+        kind: SvmKind,
+        len: usize,
+        allocate: impl FnOnce(usize) -> Result<Allocation>,
+    ) -> Result<Self> {
         check_support(context, kind)?;
-        match byte_size::<T>(len)? {
-            0 => Ok(Self {
-                buffer: Buffer::builder(context).zeros(0)?,
-                kind,
-                address: 0,
-            }),
-            bytes => {
-                let pointer = allocate(context, kind, bytes, align_of::<T>())?;
-                // SAFETY: the allocation is new, and of this kind and length.
-                unsafe { Self::from_address(context, kind, pointer, len) }
-            }
-        }
+        let buffer = Buffer::create(context, len, allocate)?;
+        Ok(Self { buffer, kind })
     }
 
     /// Takes over an allocation of `clSVMAlloc`, which has no reference count, and will free it,
@@ -123,24 +156,16 @@ impl<T: Pod> Svm<T> {
         pointer: *mut c_void,
         len: usize,
     ) -> Result<Self> {
-        let address = non_null("shared virtual memory", pointer)?.expose_provenance();
-        let block = Block {
-            address,
-            context: Arc::clone(context.raw()),
-        };
-        let backing = Backing::shared(context, address, block);
+        let backing = Block::backing(context, non_null("shared virtual memory", pointer)?);
         // SAFETY: the caller vouches for the memory, which lasts until `backing` is dropped.
         let buffer = unsafe { Buffer::builder(context).over(pointer, len, backing) }?;
-        Ok(Self {
-            address: if len == 0 { 0 } else { address },
-            buffer,
-            kind,
-        })
+        Ok(Self { buffer, kind })
     }
 
     /// The address of its first element, on the host and in kernels. Null if it is empty.
     pub fn address(&self) -> *mut T {
-        ptr::with_exposed_provenance_mut(self.address)
+        let address = (self.buffer.region()).and_then(|all| all.root().shared_address());
+        ptr::with_exposed_provenance_mut(address.unwrap_or(0))
     }
 
     /// The `cl_mem` buffer over it, valid while `self` lives. Null if it is empty. The shared
@@ -178,6 +203,23 @@ fn check_support(context: &Context, kind: SvmKind) -> Result<()> {
         ),
         None => Ok(()),
     }
+}
+
+/// A buffer over new shared memory, which holds anything.
+fn allocation(
+    context: &Context,
+    kind: SvmKind,
+    bytes: usize,
+    alignment: usize,
+) -> Result<Allocation> {
+    let (pointer, all) = (
+        allocate(context, kind, bytes, alignment)?,
+        Permissions::default(),
+    );
+    let backing = Block::backing(context, pointer);
+    // SAFETY: the memory is new, this long, and lasts until `backing` is dropped.
+    let allocation = unsafe { Allocation::over(context, all, pointer, bytes, backing) }?;
+    Ok(allocation.reusable_as(kind.place() | all.flags()))
 }
 
 fn allocate(context: &Context, kind: SvmKind, bytes: usize, alignment: usize) -> Result<Raw> {

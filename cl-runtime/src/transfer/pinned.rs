@@ -44,10 +44,15 @@ pub struct PinnedBuffer<T: 'static> {
 impl<T: Pod> PinnedBuffer<T> {
     /// `len` elements whose bytes are all zero. It waits for the queue's earlier commands.
     pub fn zeros(queue: &Queue, len: usize) -> Result<Self> {
+        let context = queue.context();
         let flags = sys::CL_MEM_READ_WRITE | sys::CL_MEM_ALLOC_HOST_PTR;
-        let buffer = Buffer::create(queue.context(), len, |bytes| {
-            Allocation::with_flags(queue.context(), flags, bytes)
-        })?;
+        let buffer = if context.raw().may_hold() {
+            Buffer::builder(context).host_visible(true).zeros(len)?
+        } else {
+            Buffer::create(context, len, |bytes| {
+                Allocation::with_flags(context, flags, bytes)
+            })?
+        };
         Self::map(buffer, |all| queue.map_zeroed(all))
     }
 

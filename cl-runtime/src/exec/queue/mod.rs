@@ -3,6 +3,7 @@
 mod backlog;
 pub(crate) mod builder;
 pub(crate) mod exit;
+mod host_loan;
 mod join;
 pub(crate) mod on_device;
 pub(crate) mod series;

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::host_loan::HostLoan;
 use super::{Queue, exit};
 use crate::driver::command::{Command, Waited};
 use crate::error::{Error, ErrorKind, Result, refuse};
@@ -151,6 +152,7 @@ impl Queue {
             awaited: by_event || completion != Completion::Detached,
             ..lane.command()
         })?;
+        let mut loan = waits_later.then(|| HostLoan::new(lane));
         let hold = match lane.out_of_order {
             true => lane.hold.out_of_order(holds.into_iter()),
             false => lane.hold.current(),
@@ -160,6 +162,9 @@ impl Queue {
             .map(|handle| Event::of_command(lane, handle, hold));
         if let (Some(event), Some(first)) = (&event, first.into_inner()) {
             event.begin_with(Event::of_command(lane, first, None));
+        }
+        if let Some((loan, event)) = loan.as_mut().zip(event.as_ref()) {
+            loan.ends_with(event);
         }
         if event.is_none() && needs_event {
             self.drain()?;
@@ -175,14 +180,12 @@ impl Queue {
         drop(guard);
 
         let ended = match &event {
-            Some(event) if blocking => event.wait_for_end().inspect_err(|error| {
-                // The caller's memory is about to be free again.
-                if error.kind() != ErrorKind::CommandFailed {
-                    let _ = lane.finish();
-                }
-            }),
+            Some(event) if blocking => event.wait_for_end(),
             _ => Ok(()),
         };
+        if let Some(loan) = loan.filter(|_| ended.is_ok()) {
+            loan.end();
+        }
         if let (Some(started), Some(event)) = (started, &event) {
             started.enqueued(
                 std::sync::Arc::new(event.clone()),

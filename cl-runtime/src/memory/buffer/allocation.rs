@@ -23,7 +23,7 @@ pub(crate) struct Allocation {
     usage: Arc<Usage>,
     /// Whether the pool keeps it for `zeros` and `upload`.
     pooled: AtomicBool,
-    /// The flags that it was made with, if the driver owns the memory and the handle has stayed
+    /// The flags that it was made with, if the memory is not a user's and the handle has stayed
     /// within this crate. Otherwise 0.
     own_flags: AtomicU64,
     /// The host or shared memory beneath it. It is let go after the handle.
@@ -76,6 +76,33 @@ impl Allocation {
         })
     }
 
+    /// A buffer whose storage is at `host`.
+    ///
+    /// # Safety
+    ///
+    /// `host` must hold `bytes`, which are the buffer's alone until `backing` is dropped.
+    pub(crate) unsafe fn over(
+        context: &Context,
+        permissions: Permissions,
+        host: Raw,
+        bytes: usize,
+        backing: Arc<Backing>,
+    ) -> Result<Self> {
+        let multiple = context.view_alignment();
+        if !host.addr().is_multiple_of(multiple) {
+            refuse!(
+                Unsupported,
+                "the memory starts at {host:p}, but kernels need a multiple of {multiple}"
+            );
+        }
+        let flags = sys::CL_MEM_USE_HOST_PTR | permissions.flags();
+        // SAFETY: the caller vouches for `host`, and `backing` keeps it for as long as the buffer.
+        let make = || unsafe { context.raw().create_buffer_over(flags, bytes, host) };
+        Self::create(context, 0, bytes, make)?
+            .with_permissions(context, permissions)
+            .with_backing(backing)
+    }
+
     /// `make` must give a buffer of `bytes`. `own_flags` are its flags, or 0 if the memory is not the driver's.
     pub(crate) fn create(
         context: &Context,
@@ -86,9 +113,13 @@ impl Allocation {
         Self::check_size(context, bytes)?;
         let handle = reclaiming(make)
             .map_err(|error| error.about(format_args!("allocating {bytes} bytes")))?;
-        let allocation = Self::new(context, handle, bytes);
-        allocation.own_flags.store(own_flags, Ordering::Relaxed);
-        Ok(allocation)
+        Ok(Self::new(context, handle, bytes).reusable_as(own_flags))
+    }
+
+    /// Lets a new allocation serve again in the place of one with these `flags`.
+    pub(crate) fn reusable_as(self, flags: u64) -> Self {
+        self.own_flags.store(flags, Ordering::Relaxed);
+        self
     }
 
     /// Refuses more than every device of `context` can allocate at once.

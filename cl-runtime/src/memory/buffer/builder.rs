@@ -9,10 +9,9 @@ use opencl_sys as sys;
 use super::allocation::Allocation;
 use super::{Buffer, byte_size, element_size, zeroed_vec};
 use crate::driver::handle::Raw;
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use crate::exec::access::{HostAccess, KernelAccess, Permissions};
 use crate::exec::context::Context;
-use crate::exec::order::Access;
 use crate::memory::aligned::AlignedBox;
 use crate::memory::backing::Backing;
 use crate::memory::loan::Loan;
@@ -72,7 +71,7 @@ impl<T: Pod> BufferBuilder<T> {
 
     /// A buffer that holds a copy of `data`.
     pub fn upload(&self, data: &[T]) -> Result<Buffer<T>> {
-        if self.context.raw().may_hold() && self.permissions.host.check(Access::Write).is_ok() {
+        if self.context.raw().may_hold() {
             return self.reusing(data.len(), Contents::Copy(bytemuck::cast_slice(data)));
         }
         let (context, flags) = (&self.context, self.place() | self.permissions.flags());
@@ -86,7 +85,8 @@ impl<T: Pod> BufferBuilder<T> {
     fn reusing(&self, len: usize, contents: Contents<'_>) -> Result<Buffer<T>> {
         let (context, kind) = (&self.context, (self.place(), self.permissions));
         Buffer::create(context, len, |bytes| {
-            let take = || context.pool().take_ready(context, kind, bytes, contents);
+            let make = |flags, size| Allocation::with_flags(context, flags, size);
+            let take = || (context.pool()).take_ready(context, kind, bytes, contents, make);
             context.timed(Activity::transfer("write", bytes), take)
         })
     }
@@ -140,24 +140,9 @@ impl<T: Pod> BufferBuilder<T> {
         len: usize,
         backing: Arc<Backing>,
     ) -> Result<Buffer<T>> {
-        Buffer::create(&self.context, len, |bytes| {
-            let multiple = self.context.view_alignment();
-            if !host.addr().is_multiple_of(multiple) {
-                refuse!(
-                    Unsupported,
-                    "the memory starts at {host:p}, but kernels need a multiple of {multiple}"
-                );
-            }
-            let (context, flags) = (
-                &self.context,
-                sys::CL_MEM_USE_HOST_PTR | self.permissions.flags(),
-            );
-            // SAFETY: the caller vouches for `host`, and `backing` keeps it for as long as the buffer.
-            let make = || unsafe { context.raw().create_buffer_over(flags, bytes, host) };
-            let allocation = Allocation::create(context, 0, bytes, make)?;
-            allocation
-                .with_permissions(context, self.permissions)
-                .with_backing(backing)
+        // SAFETY: the caller's promise is the same.
+        Buffer::create(&self.context, len, |bytes| unsafe {
+            Allocation::over(&self.context, self.permissions, host, bytes, backing)
         })
     }
 }

@@ -110,12 +110,12 @@ macro_rules! image {
 
             /// The `cl_mem`, valid while `self` lives.
             pub fn as_raw(&self) -> *mut c_void {
-                self.object().handle.raw()
+                self.0.area.storage.handle_for_others().raw()
             }
 
             /// The `cl_mem` with a new reference, which the caller must release.
             pub fn retain_raw(&self) -> Result<*mut c_void> {
-                self.object().handle.retain_raw()
+                self.0.area.storage.handle_for_others().retain_raw()
             }
 
             #[doc = concat!("Its size in pixels: `", stringify!($pattern), "`.")]

@@ -104,6 +104,14 @@ impl Area {
     }
 }
 
+impl Drop for Area {
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.storage) == 1 {
+            self.storage.retire();
+        }
+    }
+}
+
 /// A box of pixels in device memory: what images of every kind and their views deref to.
 ///
 /// Transfers take `&Pixels` for what they read and `&mut Pixels` for what they write. Like

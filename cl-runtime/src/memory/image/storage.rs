@@ -2,6 +2,7 @@
 
 use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use opencl_sys as sys;
 
@@ -19,7 +20,7 @@ use crate::memory::object::{Object, Shape};
 use crate::memory::pool::reclaiming;
 
 /// What an image is like. Invariant: its size in bytes does not overflow.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Description {
     pub(crate) kind: ImageKind,
     pub(crate) format: ImageFormat,
@@ -81,7 +82,7 @@ impl Description {
         }
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.size.iter().product::<usize>() * self.pixel_bytes
     }
 }
@@ -93,6 +94,9 @@ pub(crate) struct Storage {
     pub(crate) context: Context,
     /// The buffer that holds the pixels, if any.
     pub(super) buffer: Option<Arc<Allocation>>,
+    /// The flags that it was made with, if it has memory of its own and its handle has stayed within
+    /// this crate. Otherwise 0.
+    own_flags: AtomicU64,
 }
 
 impl Storage {
@@ -104,12 +108,24 @@ impl Storage {
         pixels: &[u8],
     ) -> Result<Self> {
         same_bytes(pixels.len(), description.bytes(), description.format)?;
-        let raw = description.kind.describe(description.size);
-        let flags = permissions.flags() | sys::CL_MEM_COPY_HOST_PTR;
-        // SAFETY: `pixels` is as long as the image. The driver only reads it, before it returns.
-        let handle = unsafe { create_image(context, description, flags, &raw, pixels.as_ptr()) }?;
         let usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
-        Self::new(context, handle, description, usage, None, 0).confirmed()
+        let mut flags = permissions.flags();
+        if context.raw().may_hold() {
+            flags = permissions.writable_flags();
+            if let Some(mut used) = context.pool().take_image(description, flags, pixels)? {
+                used.object.usage = usage;
+                return Ok(used);
+            }
+        }
+        let (raw, copying) = (
+            description.kind.describe(description.size),
+            flags | sys::CL_MEM_COPY_HOST_PTR,
+        );
+        // SAFETY: `pixels` is as long as the image. The driver only reads it, before it returns.
+        let handle = unsafe { create_image(context, description, copying, &raw, pixels.as_ptr()) }?;
+        let image = Self::new(context, handle, description, usage, None, 0).confirmed()?;
+        image.own_flags.store(flags, Ordering::Relaxed);
+        Ok(image)
     }
 
     /// An image of the memory of `buffer`, with rows `row_pitch` bytes apart, or 0 for no gaps.
@@ -224,6 +240,21 @@ impl Storage {
             description,
             context: context.clone(),
             buffer,
+            own_flags: AtomicU64::new(0),
+        }
+    }
+
+    /// Its handle, to leave this crate.
+    pub(super) fn handle_for_others(&self) -> &Handle {
+        self.own_flags.store(0, Ordering::Relaxed);
+        &self.object.handle
+    }
+
+    /// Keeps it for reuse if it cannot be released now. Its last owner is about to drop it.
+    pub(super) fn retire(self: &Arc<Self>) {
+        let flags = self.own_flags.load(Ordering::Relaxed);
+        if flags != 0 && self.context.raw().may_hold() && !self.object.usage.is_mapped() {
+            self.context.pool().give_image(flags, Arc::clone(self));
         }
     }
 

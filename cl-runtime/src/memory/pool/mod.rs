@@ -9,10 +9,12 @@ use std::collections::VecDeque;
 use std::mem;
 use std::sync::{Arc, Mutex};
 
-use stock::{Contents, FreeQueue, Stock, size_class};
+use stock::{Contents, FreeQueue, Spare, Stock, size_class};
 
 use super::buffer::allocation::Allocation;
+use super::image::storage::{Description, Storage};
 use crate::device::Device;
+use crate::driver::context::RawContext;
 use crate::driver::failure::Failure;
 use crate::error::{ErrorKind, Result};
 use crate::exec::access::Permissions;
@@ -40,7 +42,9 @@ struct Idle {
     bytes: usize,
     limit: usize,
     /// What is dropped while a user event holds a command. It joins the rest afterwards.
-    stock: Stock,
+    stock: Stock<(u64, usize), Allocation>,
+    /// The same for images, which are released afterwards.
+    images: Stock<(u64, Description), Arc<Storage>>,
     /// Whether the context has been asked to see to that.
     will_restock: bool,
 }
@@ -53,6 +57,7 @@ impl Pool {
             bytes: 0,
             limit: shares.fold(LARGEST_DEFAULT, u64::min) as usize,
             stock: Stock::default(),
+            images: Stock::default(),
             will_restock: false,
         };
         Self {
@@ -64,18 +69,20 @@ impl Pool {
     /// At least `bytes` that start with `contents` and depend on no queue, for a time when a user
     /// event holds some. It is larger only once more than the limit has piled up in other sizes.
     ///
-    /// `place` is 0 or `CL_MEM_ALLOC_HOST_PTR`. To be given a copy, it must let the host write.
+    /// `place` has the flags that say where it lies. If there is none such, `make` gets all its flags
+    /// and its size.
     pub(crate) fn take_ready(
         &self,
         context: &Context,
         (place, permissions): (u64, Permissions),
         bytes: usize,
         contents: Contents<'_>,
+        make: impl FnOnce(u64, usize) -> Result<Allocation>,
     ) -> Result<Allocation> {
         let (mut idle, mut size) = (lock(&self.idle), bytes);
-        let flags = place | permissions.flags();
+        let flags = place | permissions.writable_flags();
         let is_plain = place == 0 && permissions == Permissions::default();
-        let mut found = (idle.stock.take(flags, size))
+        let mut found = (idle.stock.take((flags, size)))
             .or_else(|| is_plain.then(|| idle.take_finished(size))?);
         let class = size_class(bytes);
         if found.is_none()
@@ -83,12 +90,12 @@ impl Pool {
             && Allocation::check_size(context, class).is_ok()
         {
             size = class;
-            found = idle.stock.take(flags, size);
+            found = idle.stock.take((flags, size));
         }
         drop(idle);
         let mut allocation = match found {
             Some(used) => used,
-            None => Allocation::with_flags(context, flags, size)?,
+            None => make(flags, size)?,
         };
         allocation = allocation.with_permissions(context, permissions);
         if is_plain && !allocation.sub_buffers().is_keeping() {
@@ -96,8 +103,27 @@ impl Pool {
         } else {
             allocation.prefer_release();
         }
-        let queue = self.free_queue.get_or_make(|| FreeQueue::new(context))?;
-        queue.set(&allocation, contents).map(|()| allocation)
+        self.free_queue(context)?.set(&allocation, contents)?;
+        Ok(allocation)
+    }
+
+    /// A dropped image that now holds `pixels`, if there is one of this description and these `flags`.
+    pub(crate) fn take_image(
+        &self,
+        description: Description,
+        flags: u64,
+        pixels: &[u8],
+    ) -> Result<Option<Storage>> {
+        let found = lock(&self.idle).images.take((flags, description));
+        let Some(image) = found.and_then(Arc::into_inner) else {
+            return Ok(None);
+        };
+        self.free_queue(&image.context)?.set_image(&image, pixels)?;
+        Ok(Some(image))
+    }
+
+    fn free_queue(&self, context: &Context) -> Result<&FreeQueue> {
+        self.free_queue.get_or_make(|| FreeQueue::new(context))
     }
 
     /// Memory that holds anything, and returns here when its buffer is dropped. It must be written
@@ -129,11 +155,25 @@ impl Pool {
         if !context.may_hold() {
             return keep(&self.idle, allocation);
         }
+        let kind = (flags, allocation.bytes());
+        self.stock(&context, allocation, |idle, spare| {
+            idle.stock.put(kind, spare)
+        });
+    }
+
+    /// Keeps `image`, which was made with `flags`, while it cannot be released.
+    pub(crate) fn give_image(&self, flags: u64, image: Arc<Storage>) {
+        let (context, kind) = (Arc::clone(image.context.raw()), (flags, image.description));
+        self.stock(&context, image, |idle, spare| idle.images.put(kind, spare));
+    }
+
+    /// Has `put` keep `spare` until no command waits for a user event.
+    fn stock<S: Spare>(&self, context: &RawContext, spare: S, put: impl FnOnce(&mut Idle, S)) {
         // Its queue may be held later. If this fails, so does asking whether it is finished.
-        let _ = allocation.usage().close();
-        allocation.usage().charge_queues(allocation.bytes());
+        let _ = spare.usage().close();
+        spare.usage().charge_queues(spare.bytes());
         let mut idle = lock(&self.idle);
-        idle.stock.put(flags, allocation);
+        put(&mut idle, spare);
         if !mem::replace(&mut idle.will_restock, true) {
             drop(idle);
             let idle = Arc::downgrade(&self.idle);
@@ -166,8 +206,9 @@ fn keep(pool: &Mutex<Idle>, allocation: Allocation) {
 fn restock(pool: &Mutex<Idle>) {
     let mut idle = lock(pool);
     idle.will_restock = false;
-    let stock = idle.stock.take_all();
+    let (stock, images) = (idle.stock.take_all(), idle.images.take_all());
     drop(idle);
+    drop(images);
     stock.for_each(|allocation| keep(pool, allocation));
 }
 

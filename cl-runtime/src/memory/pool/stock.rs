@@ -1,42 +1,79 @@
-//! Reuses the memory of buffers that are dropped while a command waits for a user event.
+//! Reuses the buffers and images that are dropped while a command waits for a user event.
 //!
-//! OpenCL forbids releasing it then, and a program may always have one such event unset. A new
-//! buffer must not depend on a queue that is held, so it gets its contents on a queue of ours.
+//! OpenCL forbids releasing them then, and a program may always have one such event unset. New
+//! memory must not depend on a queue that is held, so it gets its contents on a queue of ours.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
+use std::hash::Hash;
 use std::mem;
+use std::sync::Arc;
 
 use super::PROBES;
-use crate::driver::command::{Command, HostEnd, Place};
+use crate::driver::command::{Command, Cuboid, HostEnd, Place};
 use crate::driver::handle::Handle;
 use crate::error::Result;
 use crate::exec::context::Context;
+use crate::exec::order::Usage;
 use crate::memory::buffer::allocation::Allocation;
+use crate::memory::image::storage::Storage;
 
-/// Allocations by their flags and size, each list with the longest unseen first.
-#[derive(Default)]
-pub(super) struct Stock {
-    by_kind: BTreeMap<(u64, usize), VecDeque<Allocation>>,
+/// Memory that can be kept for reuse.
+pub(super) trait Spare {
+    fn bytes(&self) -> usize;
+    fn usage(&self) -> &Usage;
+}
+
+impl Spare for Allocation {
+    fn bytes(&self) -> usize {
+        self.bytes()
+    }
+
+    fn usage(&self) -> &Usage {
+        self.usage()
+    }
+}
+
+impl Spare for Arc<Storage> {
+    fn bytes(&self) -> usize {
+        self.description.bytes()
+    }
+
+    fn usage(&self) -> &Usage {
+        &self.object.usage
+    }
+}
+
+/// Spares by their kind `K`, each list with the longest unseen first.
+pub(super) struct Stock<K, S> {
+    by_kind: HashMap<K, VecDeque<S>>,
     bytes: usize,
 }
 
-impl Stock {
+impl<K, S> Default for Stock<K, S> {
+    fn default() -> Self {
+        Self {
+            by_kind: HashMap::new(),
+            bytes: 0,
+        }
+    }
+}
+
+impl<K: Hash + Eq, S: Spare> Stock<K, S> {
     pub(super) fn bytes(&self) -> usize {
         self.bytes
     }
 
-    pub(super) fn put(&mut self, flags: u64, allocation: Allocation) {
-        self.bytes += allocation.bytes();
-        let list = self.by_kind.entry((flags, allocation.bytes())).or_default();
-        list.push_back(allocation);
+    pub(super) fn put(&mut self, kind: K, spare: S) {
+        self.bytes += spare.bytes();
+        self.by_kind.entry(kind).or_default().push_back(spare);
     }
 
-    /// One of `bytes` whose commands have all ended.
-    pub(super) fn take(&mut self, flags: u64, bytes: usize) -> Option<Allocation> {
-        let list = self.by_kind.get_mut(&(flags, bytes))?;
+    /// One whose commands have all ended.
+    pub(super) fn take(&mut self, kind: K) -> Option<S> {
+        let list = self.by_kind.get_mut(&kind)?;
         for _ in 0..list.len().min(PROBES) {
             if list[0].usage().is_finished() {
-                self.bytes -= bytes;
+                self.bytes -= list[0].bytes();
                 return list.pop_front();
             }
             list.rotate_left(1);
@@ -44,7 +81,7 @@ impl Stock {
         None
     }
 
-    pub(super) fn take_all(&mut self) -> impl Iterator<Item = Allocation> + use<> {
+    pub(super) fn take_all(&mut self) -> impl Iterator<Item = S> + use<K, S> {
         mem::take(self).by_kind.into_values().flatten()
     }
 }
@@ -72,37 +109,42 @@ impl FreeQueue {
 
     /// Writes the start of `allocation`, which no command uses, or zeroes all of it, and waits for that.
     pub(super) fn set(&self, allocation: &Allocation, contents: Contents<'_>) -> Result<()> {
-        let (command, memory, bytes) = (
-            Command::on(&self.0),
-            allocation.handle(),
-            allocation.bytes(),
-        );
+        let (memory, bytes) = (allocation.handle(), allocation.bytes());
         match contents {
-            Contents::Zeros => command.fill(
-                memory,
-                if bytes.is_multiple_of(4) {
-                    &[0; 4]
-                } else {
-                    &[0]
-                },
-                0,
-                bytes,
-            ),
-            Contents::Copy(data) => {
-                let (write, place) = (
-                    Command {
-                        blocking: true,
-                        ..command
-                    },
-                    Place::Run {
-                        offset: 0,
-                        bytes: data.len(),
-                    },
-                );
-                // SAFETY: the write blocks, so the driver is done with `data` before the borrow ends.
-                unsafe { write.transfer(memory, place, HostEnd::Source(data.as_ptr())) }
+            Contents::Zeros => {
+                let width = if bytes.is_multiple_of(4) { 4 } else { 1 };
+                Command::on(&self.0).fill(memory, &[0; 4][..width], 0, bytes)?;
+                self.0.finish()
             }
-        }?;
+            Contents::Copy(data) => {
+                let (offset, bytes) = (0, data.len());
+                // SAFETY: the place is as long as `data`.
+                unsafe { self.write(memory, Place::Run { offset, bytes }, data) }
+            }
+        }
+    }
+
+    /// Writes all of `image`, which no command uses, and waits for that.
+    pub(super) fn set_image(&self, image: &Storage, pixels: &[u8]) -> Result<()> {
+        assert_eq!(pixels.len(), image.description.bytes());
+        let place = Place::Pixels {
+            area: Cuboid::new([0; 3], image.description.size),
+            host: [0, 0],
+        };
+        // SAFETY: `pixels` is as long as the image.
+        unsafe { self.write(&image.object.handle, place, pixels) }
+    }
+
+    /// # Safety
+    ///
+    /// `data` must hold all that `place` describes.
+    unsafe fn write(&self, memory: &Handle, place: Place, data: &[u8]) -> Result<()> {
+        let write = Command {
+            blocking: true,
+            ..Command::on(&self.0)
+        };
+        // SAFETY: the write blocks, so the driver is done with `data` before the borrow ends.
+        unsafe { write.transfer(memory, place, HostEnd::Source(data.as_ptr())) }?;
         self.0.finish()
     }
 }

@@ -11,6 +11,7 @@ mod fast_paths;
 mod gl;
 mod guards;
 mod harness;
+mod host_loans;
 mod programs;
 mod semaphores;
 mod workarounds;

@@ -205,13 +205,11 @@ fn order_across_queues() {
     };
     faked(|driver| {
         let context = cl_tests::context();
-        // There a read does not block in the driver, which would go on with it while it fails every call.
-        let outages = [Outage::Once, Outage::ForGood];
-        let outages = &outages[..if context.platform().name().contains("Intel") {
-            1
-        } else {
-            2
-        }];
+        // There a read is waited for after it is enqueued, which `host_loans` tests with the driver lost.
+        let outages: &[_] = match context.platform().name().contains("Intel") {
+            true => &[Outage::Once, Outage::For(4)],
+            false => &[Outage::Once, Outage::ForGood],
+        };
         fail_each_call_with(outages, driver, in_drop_out_of_order(), || {
             workflow(&Queue::new(&Context::from_device(context.device())?)?)
         });

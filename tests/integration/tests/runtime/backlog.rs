@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use cl_runtime::{Buffer, Event, Queue, Result, UserEvent, kernels};
+use cl_runtime::{Buffer, Event, HostAccess, Image2d, ImageFormat, PinnedBuffer, Queue, Result};
+use cl_runtime::{Svm, SvmKind, UserEvent, kernels};
 use cl_tests::{is_oclgrind, is_rerun, queue, require, rerun};
 
 #[kernels]
@@ -198,4 +199,66 @@ fn user_events_that_overlap_reuse_memory() -> Result<()> {
 #[test]
 fn user_events_that_overlap_reuse_memory_of_other_sizes() -> Result<()> {
     assert_bounded(|queue, program| overlap(queue, program, |round| (8 << 20) + round * 40_001))
+}
+
+/// Has `make` make 10 MiB of the given byte in each round, and read its last, while a command of the
+/// context always waits for a user event.
+fn overlap_making(make: impl Fn(&Queue, u8) -> Result<u8>) -> Result<()> {
+    assert_bounded(|queue, _| {
+        let held = Queue::new(queue.context())?;
+        let gate = cl_tests::hold(&held);
+        for round in 0..100 {
+            assert_eq!(make(queue, round)?, round % 2 * round);
+        }
+        gate.complete()
+    })
+}
+
+const TEN_MIB: usize = 10 << 20;
+
+#[test]
+fn images_are_reused_under_a_user_event() -> Result<()> {
+    overlap_making(|queue, round| {
+        let builder = Image2d::builder(queue.context(), ImageFormat::RGBA_UINT8, [2560, 1024]);
+        let image = match round % 2 {
+            0 => builder.zeros()?,
+            _ => (builder.host_access(HostAccess::ReadOnly)).upload(&vec![round; TEN_MIB])?,
+        };
+        Ok(queue.download_image(&image.view([2559, 1023], [1, 1])?)?[3])
+    })
+}
+
+#[test]
+fn pinned_memory_is_reused_under_a_user_event() -> Result<()> {
+    overlap_making(|queue, round| {
+        let pinned = match round % 2 {
+            0 => PinnedBuffer::zeros(queue, TEN_MIB)?,
+            _ => PinnedBuffer::from_slice(queue, &vec![round; TEN_MIB])?,
+        };
+        Ok(pinned[TEN_MIB - 1])
+    })
+}
+
+#[test]
+fn shared_memory_is_reused_under_a_user_event() -> Result<()> {
+    let kind = SvmKind::Coarse;
+    let has_it = (cl_tests::device().svm_capabilities()).contains(kind.capabilities());
+    require!(has_it, "shared virtual memory", Ok(()));
+    overlap_making(|queue, round| {
+        let shared = match round % 2 {
+            0 => Svm::zeros(queue, kind, TEN_MIB)?,
+            _ => Svm::upload(queue, kind, &vec![round; TEN_MIB])?,
+        };
+        Ok(queue.download(&shared.view(TEN_MIB - 1..)?)?[0])
+    })
+}
+
+#[test]
+fn memory_that_the_host_may_not_write_is_reused_under_a_user_event() -> Result<()> {
+    overlap_making(|queue, round| {
+        let builder = Buffer::builder(queue.context()).host_access(HostAccess::ReadOnly);
+        let mut buffer = builder.upload(&vec![round % 2 * round; TEN_MIB])?;
+        assert!(queue.write(&mut buffer.view_mut(..1)?, &[0]).is_err());
+        Ok(queue.download(&buffer.view(TEN_MIB - 1..)?)?[0])
+    })
 }

@@ -92,6 +92,8 @@ struct Fault {
 pub enum Outage {
     /// One call fails.
     Once,
+    /// This many calls in a row fail.
+    For(usize),
     /// Every later call fails too, as when a device is lost.
     ForGood,
 }
@@ -182,7 +184,11 @@ impl Fault {
         }
         let is_first = self.first_failed.is_none();
         self.first_failed.get_or_insert(name);
-        is_first || self.outage == Outage::ForGood
+        match &mut self.outage {
+            Outage::Once => is_first,
+            Outage::For(left) => left.checked_sub(1).map(|rest| *left = rest).is_some(),
+            Outage::ForGood => true,
+        }
     }
 }
 
