@@ -9,6 +9,7 @@
 mod analysis;
 mod errors;
 mod expand;
+mod influence;
 mod input;
 mod lower;
 mod manifest;
@@ -58,8 +59,8 @@ fn generate(options: TokenStream, item: TokenStream, root: PathBuf) -> TokenStre
 
 fn contents(options: TokenStream, input: &Input) -> Result<TokenStream, Errors> {
     let options = Options::parse(options)?;
-    let variants = variants::read(&options, input)?;
-    let module = lower::module(&options, input, &variants)?;
+    let (variants, varied) = variants::read(&options, input)?;
+    let module = lower::module(&options, input, &variants, &varied)?;
     let paths = options
         .files
         .iter()

@@ -6,6 +6,7 @@ use cl_syntax::{Embedded, ImageKind, Number, Scalar, Std};
 use proc_macro2::Ident;
 
 use crate::number::Numeric;
+use crate::options::Value;
 
 pub struct Module {
     pub name: String,
@@ -50,10 +51,11 @@ pub struct Generic {
 pub struct Param {
     pub c_name: String,
     pub name: Ident,
-    pub ty: Scalar,
     /// The first is the default.
-    pub values: Vec<Number>,
+    pub values: Vec<Value>,
     pub listed: bool,
+    /// Whether the variants differ in it.
+    pub has_variants: bool,
 }
 
 pub struct Kernel {

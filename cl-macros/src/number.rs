@@ -99,16 +99,17 @@ pub fn define_text(literal: &Lit) -> Option<String> {
     Some(param_text(Number::Float(value), ty))
 }
 
-/// The type in `param(NAME: type = ..)`.
-pub fn param_type(name: &Ident) -> Result<Scalar> {
+/// The type in `param(NAME: type = ..)`, unless it is `&str`.
+pub fn param_type(name: &Ident, is_reference: bool) -> Result<Scalar> {
     let mut types = Scalar::ELEMENTS.into_iter().chain([Scalar::Bool]);
     types
-        .find(|&ty| ty != Scalar::Half && name == primitive(ty))
+        .find(|&ty| ty != Scalar::Half && name == primitive(ty) && !is_reference)
         .ok_or_else(|| {
-            let types = "`bool`, `f32`, `f64` or an integer of fixed width such as `u32`";
+            let types = "`&str`, `bool`, `f32`, `f64` or an integer of fixed width such as `u32`";
+            let sign = if is_reference { "&" } else { "" };
             Error::new(
                 name.span(),
-                format!("a `param` cannot be `{name}`: use {types}"),
+                format!("a `param` cannot be `{sign}{name}`: use {types}"),
             )
         })
 }

@@ -2,7 +2,9 @@
 //!
 //! Nodes keep their tokens, so that a later phase can point at the option that it refuses.
 
-use cl_syntax::{Number, Scalar};
+use std::fmt;
+
+use cl_syntax::{Number, Scalar, Setting};
 use proc_macro2::{Span, TokenStream};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
@@ -12,8 +14,7 @@ use syn::{Error, Ident, Lit, LitStr, Path, Result, Token, bracketed, parenthesiz
 use crate::number::{self, Numeric};
 use crate::text::Text;
 
-const OPTIONS: &str =
-    "`file`, `include`, `define`, `std`, `generic`, `param`, `read_only`, `types` and `crate`";
+const OPTIONS: &str = "`file`, `include`, `define`, `std`, `generic`, `param`, `flag`, `read_only`, `types` and `crate`";
 
 #[derive(Default)]
 pub struct Options {
@@ -31,9 +32,11 @@ pub struct Options {
     pub runtime: Option<Path>,
 }
 
-/// `TILE = 16`, `REAL = "float"` or `FAST`.
+/// `TILE = 16`, `REAL = "float"`, `FAST` or `SQUARE(x) = "((x) * (x))"`.
 pub struct Define {
     pub name: Ident,
+    /// With their brackets, or empty if it is not like a function.
+    pub parameters: String,
     /// The replacement, as OpenCL C.
     pub text: String,
 }
@@ -44,14 +47,42 @@ pub struct Generic {
     pub types: Vec<Numeric>,
 }
 
-/// `TILE: u32 = 16` or `MODE: u32 = [0, 1, 2]`.
+/// `TILE: u32 = 16`, `MODE: u32 = [0, 1, 2]`, `OP: &str = "a + b"`, or a `flag`.
 pub struct Param {
     pub name: Ident,
-    pub ty: Scalar,
-    /// Never empty. The first is the default.
-    pub values: Vec<Number>,
+    /// Never empty, and all of one type. The first is the default.
+    pub values: Vec<Value>,
     /// Whether `values` are the only ones allowed.
     pub listed: bool,
+}
+
+/// A value of a [`Param`].
+#[derive(Clone, PartialEq)]
+pub enum Value {
+    Number(Number, Scalar),
+    Text(String),
+    Flag(bool),
+}
+
+impl Value {
+    /// As the front end takes it.
+    pub fn setting(&self) -> Setting {
+        match *self {
+            Self::Number(value, ty) => Setting::Number(number::param_text(value, ty)),
+            Self::Text(ref text) => Setting::Text(text.clone()),
+            Self::Flag(is_set) => Setting::Flag(is_set),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Number(value, ty) => f.write_str(&number::param_text(value, ty)),
+            Self::Text(ref text) => write!(f, "{text:?}"),
+            Self::Flag(is_set) => write!(f, "{is_set}"),
+        }
+    }
 }
 
 /// `kernel.parameter`.
@@ -102,6 +133,7 @@ impl Options {
             "param" => self
                 .params
                 .extend(list(input, &key, "TILE: u32 = 16", param)?),
+            "flag" => self.params.extend(list(input, &key, "USE_MASK", flag)?),
             "read_only" => self
                 .read_only
                 .extend(list(input, &key, "blur.src", read_only)?),
@@ -122,7 +154,7 @@ impl Options {
         Ok(())
     }
 
-    /// `define`, `generic` and `param` all name macros, and each macro can have one meaning.
+    /// `define`, `generic`, `param` and `flag` all name macros, and each macro can have one meaning.
     fn check_macros(&self) -> Result<()> {
         let defines = self.defines.iter().map(|define| &define.name);
         let generics = self.generics.iter().map(|generic| &generic.name);
@@ -186,26 +218,19 @@ fn once<T>(slot: &mut Option<T>, value: T, key: &Ident) -> Result<()> {
     }
 }
 
-/// `NAME [= literal]`
+/// `NAME [(parameter, ..)] [= literal]`
 fn define(input: ParseStream) -> Result<Define> {
     let name = input.call(Ident::parse_any)?;
-    if input.parse::<Option<Token![=]>>()?.is_none() {
-        // As with a C compiler's `-D NAME`.
-        return Ok(Define {
-            name,
-            text: "1".into(),
-        });
+    let mut parameters = String::new();
+    if input.peek(token::Paren) {
+        let names = list(input, &name, "x, y", macro_parameter)?;
+        parameters = format!("({})", Vec::from_iter(names).join(", "));
     }
-    let text = if input.peek(LitStr) {
-        let literal: LitStr = input.parse()?;
-        let text = literal.value();
-        if text.contains(['\n', '\r', '\0']) || text.trim_end().ends_with('\\') {
-            return Err(Error::new(
-                literal.span(),
-                "a macro's value must be one whole line",
-            ));
-        }
-        text
+    let text = if input.parse::<Option<Token![=]>>()?.is_none() {
+        // As with a C compiler's `-D NAME`.
+        "1".into()
+    } else if input.peek(LitStr) {
+        line(&input.parse()?)?
     } else {
         let usage = format!("expected a number, or OpenCL C in quotes: `{name} = \"float\"`");
         let literal = input
@@ -213,7 +238,29 @@ fn define(input: ParseStream) -> Result<Define> {
             .map_err(|error| Error::new(error.span(), &usage))?;
         number::define_text(&literal).ok_or_else(|| Error::new(literal.span(), usage))?
     };
-    Ok(Define { name, text })
+    Ok(Define {
+        name,
+        parameters,
+        text,
+    })
+}
+
+/// `name` or `...`
+fn macro_parameter(input: ParseStream) -> Result<String> {
+    match input.parse::<Option<Token![...]>>()? {
+        Some(_) => Ok("...".into()),
+        None => Ok(input.call(Ident::parse_any)?.unraw().to_string()),
+    }
+}
+
+/// The OpenCL C in `literal`, which must stay the text of one macro.
+fn line(literal: &LitStr) -> Result<String> {
+    let text = literal.value();
+    if text.contains(['\n', '\r', '\0']) || text.trim_end().ends_with('\\') {
+        let message = "a macro's value must be one whole line";
+        return Err(Error::new(literal.span(), message));
+    }
+    Ok(text)
 }
 
 /// `NAME = [type, ..]`
@@ -251,20 +298,40 @@ fn param(input: ParseStream) -> Result<Param> {
         Error::new(name.span(), message)
     };
     input.parse::<Token![:]>().map_err(usage)?;
-    let ty = number::param_type(&input.parse().map_err(usage)?)?;
+    let is_reference = input.parse::<Option<Token![&]>>()?.is_some();
+    let ty: Ident = input.parse().map_err(usage)?;
+    let scalar = (!(is_reference && ty == "str")).then(|| number::param_type(&ty, is_reference));
+    let scalar = scalar.transpose()?;
     input.parse::<Token![=]>().map_err(usage)?;
-    let value = |input: ParseStream| number::param_value(&input.parse()?, ty);
+    let value = |input: ParseStream| match (scalar, input.parse()?) {
+        (Some(ty), literal) => Ok(Value::Number(number::param_value(&literal, ty)?, ty)),
+        (None, Lit::Str(literal)) => line(&literal).map(Value::Text),
+        (None, other) => Err(Error::new(other.span(), "expected OpenCL C in quotes")),
+    };
     let listed = input.peek(token::Bracket);
     let values = if listed {
-        choices(input, value, Number::eq)?
+        choices(input, value, Value::eq)?
     } else {
         vec![value(input)?]
     };
     Ok(Param {
         name,
-        ty,
         values,
         listed,
+    })
+}
+
+/// `NAME`
+fn flag(input: ParseStream) -> Result<Param> {
+    let name = input.call(Ident::parse_any)?;
+    if !input.is_empty() && !input.peek(Token![,]) {
+        let message = format!("a `flag` has no value, and starts undefined: write `flag({name})`");
+        return Err(input.error(message));
+    }
+    Ok(Param {
+        name,
+        values: vec![Value::Flag(false), Value::Flag(true)],
+        listed: true,
     })
 }
 

@@ -71,16 +71,37 @@ fn a_comment_cannot_leave_its_block() {
     );
 }
 
+/// How many variants `source` has with `options`, or the error.
+fn variants(options: TokenStream, source: &str) -> Result<usize, String> {
+    let text = expand(options, source).to_string();
+    match text.contains("compile_error") {
+        true => Err(text),
+        false => Ok(text.matches("VariantTable").count()),
+    }
+}
+
 #[test]
-fn too_many_combinations_are_refused() {
-    let values = quote!([0, 1, 2, 3, 4, 5, 6]);
-    let text = expand(
-        quote!(param(A: u8 = #values, B: u8 = #values, C: u8 = #values)),
-        "",
-    )
-    .to_string();
-    assert!(
-        text.contains("343 combinations, and the limit is 256"),
-        "{text}"
-    );
+fn only_values_that_change_a_signature_make_variants() {
+    let values = quote!([1, 2, 3, 4, 5, 6, 7]);
+    let options = quote!(param(A: u8 = #values, B: u8 = #values, C: u8 = #values), flag(D, E, F));
+    let count = |source: &str| variants(options.clone(), source);
+    let bodies = "#if A > B && defined(D)\n#define N C\nint f(void) { return 1; }\n#else\n#define N 1\n#endif
+        kernel void k(global int *p) { local int t[A];\n#ifdef E\n*p = N;\n#endif\n}";
+    assert_eq!(count(bodies), Ok(1));
+    assert_eq!(count("#ifdef D\nkernel void k(int x) {}\n#endif"), Ok(2));
+    let together =
+        "#if defined(D) && !defined(E)\n#ifdef F\nkernel void k(int x) {}\n#endif\n#endif";
+    assert_eq!(count(together), Ok(8));
+    let refused =
+        "#if defined(D) && defined(E)\n#error no\n#endif\n#ifdef D\nkernel void d(int x) {}\n#endif
+        #ifdef E\nkernel void e(int x) {}\n#endif";
+    assert_eq!(count(refused), Ok(4));
+
+    let error =
+        count("typedef struct { int a[A], b[B], c[C]; } S; kernel void k(S s) {}").unwrap_err();
+    let message =
+        "`A`, `B`, `C` change the kernels' signatures in 343 combinations, and the limit is 256";
+    assert!(error.contains(message), "{error}");
+    let error = count("#if B == 5\n#error five\n#endif\nkernel void k(int x) {}").unwrap_err();
+    assert!(error.contains("(with B = 5)"), "{error}");
 }

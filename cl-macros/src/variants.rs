@@ -1,6 +1,7 @@
-//! Reads the OpenCL C once for each combination of generic types and listed `param` values.
+//! Reads the OpenCL C once for each combination of generic types, and of the `param` values that
+//! change a signature.
 //!
-//! The variants are in row-major order: generics, then listed `param`s, each as declared.
+//! The variants are in row-major order: generics, then those `param`s, each as declared.
 //! `cl-runtime` counts the same way to find the one to build.
 
 use cl_syntax::{Define, Diagnostic, Disk, Embedded, Std, Unit};
@@ -8,10 +9,11 @@ use proc_macro2::Span;
 
 use crate::analysis::{Body, analyse};
 use crate::errors::Errors;
+use crate::influence::needs_variants;
 use crate::input::Input;
 use crate::names::bare;
-use crate::number::{Numeric, param_text};
-use crate::options::Options;
+use crate::number::Numeric;
+use crate::options::{Options, Value};
 
 /// Each variant is parsed, typed and embedded, so compile time grows with their number.
 const MAX_VARIANTS: usize = 256;
@@ -51,30 +53,67 @@ fn qualify(rendered: &str, label: &str) -> String {
     }
 }
 
-pub fn read(options: &Options, input: &Input) -> Result<Vec<Variant>, Errors> {
-    let inputs = inputs(options, input)?;
-    let fixed = fixed_options(options, input)?;
-
+/// The variants, and for each `param` whether they differ in its value.
+pub fn read(options: &Options, input: &Input) -> Result<(Vec<Variant>, Vec<bool>), Errors> {
+    let reader = Reader {
+        options,
+        inputs: inputs(options, input)?,
+        fixed: fixed_options(options, input)?,
+    };
+    let varied = reader.varied()?;
     let generics = options.generics.iter().map(|generic| generic.types.len());
-    let counts: Vec<_> = generics
-        .chain(options.params.iter().map(|param| param.values.len()))
-        .collect();
+    let params = options.params.iter().zip(&varied);
+    let params = params.map(|(param, &is_varied)| if is_varied { param.values.len() } else { 1 });
+    let counts: Vec<_> = generics.chain(params).collect();
     let total = counts
         .iter()
         .fold(1usize, |total, &count| total.saturating_mul(count));
     if total > MAX_VARIANTS {
-        let message = format!(
-            "the listed types and values make {total} combinations, and the limit is {MAX_VARIANTS}: \
-             give a `param` one default instead of a list"
-        );
-        return Err(syn::Error::new(Span::call_site(), message).into());
+        return Err(too_many(options, &varied, total).into());
     }
-
     let read_one = |index| {
         let choices = digits(index, &counts);
         let (types, values) = choices.split_at(options.generics.len());
-        let (syntax, label) = choose(options, fixed.clone(), types, values);
-        let unit = cl_syntax::parse(&inputs, &syntax, &Disk);
+        // Flags may be set in a way that the source refuses, which is then for `build` to say.
+        let without_flags = |errors| match reader.without_flags(values) {
+            plain if plain == values => Err(errors),
+            plain => reader.parse(types, &plain, &varied),
+        };
+        // Later variants would mostly repeat the mistakes of this one.
+        let (unit, label) = reader
+            .parse(types, values, &varied)
+            .or_else(without_flags)?;
+        let source = unit.embed();
+        let (unit, bodies) = analyse(unit, &options.read_only);
+        Ok(Variant {
+            types: types.to_vec(),
+            is_default: values.iter().all(|&value| value == 0),
+            label,
+            unit,
+            source,
+            bodies,
+        })
+    };
+    let variants = (0..total).map(read_one).collect::<Result<_, Errors>>()?;
+    Ok((variants, varied))
+}
+
+struct Reader<'a> {
+    options: &'a Options,
+    inputs: Vec<cl_syntax::Input>,
+    fixed: cl_syntax::Options,
+}
+
+impl Reader<'_> {
+    /// The source with these indices of types and values, and a label for them.
+    fn parse(
+        &self,
+        types: &[usize],
+        values: &[usize],
+        varied: &[bool],
+    ) -> Result<(Unit, String), Errors> {
+        let (syntax, label) = choose(self.options, self.fixed.clone(), types, values, varied);
+        let unit = cl_syntax::parse(&self.inputs, &syntax, &Disk);
         let mut errors = Errors::default();
         for error in &unit.errors {
             errors.push(
@@ -82,21 +121,49 @@ pub fn read(options: &Options, input: &Input) -> Result<Vec<Variant>, Errors> {
                 qualify(&error.render(&unit.sources), &label),
             );
         }
-        // Later variants would mostly repeat these mistakes.
-        errors.or(())?;
-        let source = unit.embed();
-        let (unit, bodies) = analyse(unit, &options.read_only);
-        let is_default = values.iter().all(|&value| value == 0);
-        Ok(Variant {
-            types: types.to_vec(),
-            is_default,
-            label,
-            unit,
-            source,
-            bodies,
-        })
-    };
-    (0..total).map(read_one).collect()
+        errors.or((unit, label))
+    }
+
+    /// For each `param`, whether its values need variants. A listed value that cannot be read is an error.
+    fn varied(&self) -> Result<Vec<bool>, Errors> {
+        let Options {
+            generics, params, ..
+        } = self.options;
+        let (types, none) = (vec![0; generics.len()], vec![false; params.len()]);
+        let mut refused = None;
+        let varied = needs_variants(params, |values| {
+            let is_listed = self.without_flags(values) == values;
+            let read = self.parse(&types, values, &none).map(|(unit, _)| unit);
+            read.map_err(|errors| refused = refused.take().or(is_listed.then_some(errors)))
+                .ok()
+        });
+        refused.map_or(Ok(varied), Err)
+    }
+
+    /// `values` with every `flag` unset.
+    fn without_flags(&self, values: &[usize]) -> Vec<usize> {
+        let params = self.options.params.iter().zip(values);
+        let kept = params.map(|(param, &index)| match param.values[index] {
+            Value::Flag(_) => 0,
+            _ => index,
+        });
+        kept.collect()
+    }
+}
+
+fn too_many(options: &Options, varied: &[bool], total: usize) -> syn::Error {
+    let generics = options.generics.iter().map(|generic| &generic.name);
+    let params = options.params.iter().zip(varied).filter(|pair| *pair.1);
+    let names: Vec<_> = generics
+        .chain(params.map(|pair| &pair.0.name))
+        .map(bare)
+        .collect();
+    let message = format!(
+        "`{}` change the kernels' signatures in {total} combinations, and the limit is {MAX_VARIANTS}: \
+         list fewer types or values, or split the module",
+        names.join("`, `")
+    );
+    syn::Error::new(Span::call_site(), message)
 }
 
 /// The position along each axis of element `index` of a row-major array.
@@ -159,7 +226,7 @@ fn fixed_options(options: &Options, input: &Input) -> Result<cl_syntax::Options,
     }
     let defines = options.defines.iter();
     fixed.defines = defines
-        .map(|define| Define::new(bare(&define.name), &define.text))
+        .map(|define| Define::new(bare(&define.name) + &define.parameters, &define.text))
         .collect();
     errors.or(fixed)
 }
@@ -178,6 +245,7 @@ fn choose(
     mut syntax: cl_syntax::Options,
     types: &[usize],
     values: &[usize],
+    varied: &[bool],
 ) -> (cl_syntax::Options, String) {
     let mut label = Vec::new();
     for (generic, &index) in options.generics.iter().zip(types) {
@@ -185,12 +253,12 @@ fn choose(
         label.push(format!("{name} = {}", ty.rust_name()));
         syntax.defines.push(Define::new(name, ty.c_name()));
     }
-    for (param, &index) in options.params.iter().zip(values) {
-        let (name, text) = (bare(&param.name), param_text(param.values[index], param.ty));
-        if param.listed {
-            label.push(format!("{name} = {text}"));
+    for ((param, &index), &is_varied) in options.params.iter().zip(values).zip(varied) {
+        let (name, value) = (bare(&param.name), &param.values[index]);
+        if is_varied || index != 0 {
+            label.push(format!("{name} = {value}"));
         }
-        syntax.params.push(Define::new(name, text));
+        syntax.params.push((name, value.setting()));
     }
     (syntax, label.join(", "))
 }

@@ -45,10 +45,6 @@ impl<T> From<T> for Lazy<T> {
 }
 
 impl<T> Lazy<T> {
-    pub(crate) fn get(&self) -> Option<&T> {
-        self.value.get()
-    }
-
     #[inline]
     pub(crate) fn get_or_make(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
         match self.value.get() {

@@ -27,7 +27,7 @@ pub use analysis::domain::interval::Interval;
 pub use analysis::prove::{Launch, Prover, Verdict};
 pub use analysis::{Checked, PrivateMemory};
 pub use body::query::{Channels, Property, WorkItem, sampler};
-pub use embed::{Check, Embedded, LineRun};
+pub use embed::{Check, Embedded, LineRun, unchanged_marker};
 pub use lex::symbol::{Symbol, Symbols, kw};
 pub use lex::token::{Origin, Punct, Token, TokenKind, TokenRange};
 pub use model::constant::{Constant, Enumerator};
@@ -46,26 +46,43 @@ pub use model::unit::{
 };
 pub use module::{Module, Reason};
 pub use print::{Guards, Hidden, Printed, State, Target};
+pub use source::clean::clean;
 pub use source::diagnostic::{Diagnostic, Label};
 pub use source::limits;
-pub use source::options::{Define, Disk, Includes, Input, Memory, Options, Std};
+pub use source::options::{Define, Disk, Includes, Input, Memory, Options, Setting, Std};
 pub use source::{File, Location, Sources, Span};
 pub use violation::Violation;
 
 /// Reads `inputs` as one source. Mistakes are in [`Unit::errors`].
 pub fn parse(inputs: &[Input], options: &Options, includes: &dyn Includes) -> Unit {
-    let mut unit = Unit {
-        std: options.std,
-        narrow_addresses: options.narrow_addresses,
-        lacks_double: options.lacks_double(),
-        ..Unit::default()
-    };
+    let mut unit = Unit::new(options);
     match preprocess::preprocess(&mut unit, inputs, options, includes) {
         Ok(expansions) => {
             parse::program(&mut unit, expansions);
-            parse::valid::check_kernels(&mut unit);
+            parse::valid::check_kernels(&mut unit, options.is_lenient);
         }
         Err(error) => unit.errors.push(*error),
     }
     unit
+}
+
+/// The first part of [`parse`], which is enough for [`Unit::tested_names`], and for [`Unit::embed`]
+/// without its checks.
+pub fn preprocess(inputs: &[Input], options: &Options, includes: &dyn Includes) -> Unit {
+    let mut unit = Unit::new(options);
+    if let Err(error) = preprocess::preprocess(&mut unit, inputs, options, includes) {
+        unit.errors.push(*error);
+    }
+    unit
+}
+
+impl Unit {
+    fn new(options: &Options) -> Unit {
+        Unit {
+            std: options.std,
+            narrow_addresses: options.narrow_addresses,
+            lacks_double: options.lacks_double(),
+            ..Unit::default()
+        }
+    }
 }

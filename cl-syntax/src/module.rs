@@ -91,6 +91,9 @@ impl Module {
 
     fn check(&mut self, index: usize) -> Result<Checked, Reason> {
         let function = self.unit.kernels[index].function;
+        if let Some(error) = self.unit.refused.get(&function) {
+            return Err(Reason::new(error, &self.unit.sources));
+        }
         let checked = self
             .bodies
             .load(&mut self.unit, function)

@@ -2,10 +2,11 @@
 #![forbid(unsafe_code)]
 
 mod check;
+mod load;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use cl_runtime::{
@@ -13,7 +14,9 @@ use cl_runtime::{
     Sampler, kernels,
 };
 use clap::Parser;
-use image::{DynamicImage, ImageDecoder, ImageReader};
+use image::DynamicImage;
+
+use load::load;
 
 #[kernels(file = "photo/kernels.cl")]
 mod filters {}
@@ -100,22 +103,6 @@ fn gaussian(sigma: f32) -> Vec<f32> {
     let curve = (-radius..=radius).map(|i| (-0.5 * (i as f32 / sigma).powi(2)).exp());
     let sum: f32 = curve.clone().sum();
     curve.map(|weight| weight / sum).collect()
-}
-
-/// Reads a picture, whatever its name ends with, and turns it the way up that its camera noted.
-fn load(path: &Path) -> Result<DynamicImage> {
-    let reader = ImageReader::open(path)?.with_guessed_format()?;
-    let mut decoder = reader
-        .into_decoder()
-        .context("it is not a valid PNG or JPEG")?;
-    ensure!(
-        decoder.total_bytes() <= 1 << 31,
-        "its pixels take more than 2 GiB"
-    );
-    let orientation = decoder.orientation()?;
-    let mut photo = DynamicImage::from_decoder(decoder)?;
-    photo.apply_orientation(orientation);
-    Ok(photo)
 }
 
 /// Halves a photo until the device can hold it.

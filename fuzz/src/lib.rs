@@ -19,7 +19,7 @@ pub fn check(bytes: &[u8]) {
     });
     let options = Options {
         std: Std::Cl20,
-        params: vec![Define::new("P", "4")],
+        params: vec![("P".into(), cl_syntax::Setting::Number("4".into()))],
         ..Options::default()
     };
     let unit = cl_syntax::parse(&[Input::File("main.cl".into())], &options, &files);

@@ -18,6 +18,7 @@ type Section = fn(&Libraries) -> Result;
 
 const SECTIONS: &[(&str, Section)] = &[
     ("launch", work::launch::small),
+    ("dynamic", work::launch::dynamic),
     ("range", work::launch::awkward_ranges),
     ("first-launch", work::launch::first_launches),
     ("transfer", work::transfer::large),

@@ -98,7 +98,8 @@ pub fn expand(spelling: &Spelling, index: usize, kernel: &Kernel, output: &mut O
     let mutable = (!names.is_empty()).then(|| quote!(mut));
 
     // A setter's next state is a type parameter. Were it an associated type, rustc would check the
-    // bound while it looks for the method, and say "no method found" instead of our message.
+    // bound while it looks for the method, and say "no method found" instead of our message. For
+    // the same reason, the bounds on the generics are the launch function's own.
     output.inner.extend(quote! {
         unsafe impl<#bounded_generics> support::Kernel for #identity {
             type Module = super::#program<#generics>;
@@ -113,10 +114,13 @@ pub fn expand(spelling: &Spelling, index: usize, kernel: &Kernel, output: &mut O
             }
         )*
 
-        impl<#bounded_generics> super::#program<#generics> {
+        impl<#generics> super::#program<#generics> {
             #[doc = #function_docs]
             #[inline]
-            pub fn #function<'a>(&'a self, #(#names: #types),*) -> super::#launcher<'a, #generics> {
+            pub fn #function<'a>(&'a self, #(#names: #types),*) -> super::#launcher<'a, #generics>
+            where
+                #bounded_generics
+            {
                 let #mutable #this = super::#launcher { bound: support::Bound::new(&self.built) };
                 #(#this.bound.put::<next::#names>(#names);)*
                 #this

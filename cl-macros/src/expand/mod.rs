@@ -8,6 +8,7 @@ mod constants;
 mod docs;
 mod generics;
 mod launcher;
+mod params;
 mod program;
 mod records;
 mod spelling;

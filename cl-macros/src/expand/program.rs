@@ -3,11 +3,9 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use super::Output;
-use super::constants::{literal, primitive_type};
 use super::spelling::Spelling;
-use crate::model::{OwnNames, Param};
-use crate::number::param_text;
+use super::{Output, params};
+use crate::model::OwnNames;
 
 pub fn expand(spelling: &Spelling, output: &mut Output) {
     let Spelling {
@@ -25,12 +23,9 @@ pub fn expand(spelling: &Spelling, output: &mut Output) {
         ..
     } = &module.names;
     let names: Vec<_> = module.params.iter().map(|param| &param.name).collect();
-    let types = module.params.iter().map(|param| primitive_type(param.ty));
-    let defaults = module
-        .params
-        .iter()
-        .map(|param| literal(param.values[0], param.ty));
-    let param_docs = module.params.iter().map(param_docs);
+    let fields = module.params.iter().map(params::field);
+    let defaults = module.params.iter().map(params::default);
+    let values = module.params.iter().map(params::value);
     let program_docs = format!(
         "The kernels of `{}`, built for a context by [`{build}()`]. Each has a launch function here.",
         module.name
@@ -47,7 +42,7 @@ pub fn expand(spelling: &Spelling, output: &mut Output) {
 
         #[doc = #config_docs]
         pub struct #config {
-            #(#[doc = #param_docs] pub #names: #types,)*
+            #(#fields,)*
             /// The options for the driver's compiler.
             pub #options: #inner::rt::BuildOptions,
         }
@@ -76,7 +71,7 @@ pub fn expand(spelling: &Spelling, output: &mut Output) {
             context: &rt::Context,
             config: &super::#config,
         ) -> rt::Result<super::#program<#generics>> {
-            let built = support::Built::new(context, &[#(config.#names.into()),*], &config.#options)?;
+            let built = support::Built::new(context, &[#(#values),*], &config.#options)?;
             Ok(super::#program { built })
         }
 
@@ -111,7 +106,7 @@ pub fn expand(spelling: &Spelling, output: &mut Output) {
 
         impl Clone for super::#config {
             fn clone(&self) -> Self {
-                Self { #(#names: self.#names,)* #options: Clone::clone(&self.#options) }
+                Self { #(#names: Clone::clone(&self.#names),)* #options: Clone::clone(&self.#options) }
             }
         }
 
@@ -136,21 +131,4 @@ fn position(spelling: &Spelling) -> TokenStream {
         position = Some(quote!(#earlier <#name as super::#bound>::POSITION));
     }
     position.unwrap_or_else(|| quote!(0))
-}
-
-fn param_docs(param: &Param) -> String {
-    let values: Vec<_> = param
-        .values
-        .iter()
-        .map(|&value| format!("`{}`", param_text(value, param.ty)))
-        .collect();
-    let choices = if param.listed {
-        format!(": one of {}", values.join(", "))
-    } else {
-        String::new()
-    };
-    format!(
-        "The value of the macro `{}`{choices}. The default is {}.",
-        param.c_name, values[0]
-    )
 }

@@ -2,19 +2,15 @@
 
 use cl_syntax::Scalar;
 use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::quote;
 
-use super::Output;
-use super::constants::literal;
-use crate::model::{
-    Data, Definition, Interface, Module, Param, Parameter, Role, ShapeKind, Variant,
-};
-use crate::names::{bare, upper_camel};
-use crate::number::primitive;
+use super::{Output, params};
+use crate::model::{Data, Definition, Interface, Module, Parameter, Role, ShapeKind, Variant};
+use crate::names::bare;
 
 pub fn expand(module: &Module, output: &mut Output) {
     let (name, std) = (&module.name, module.std.name());
-    let params = module.params.iter().map(param);
+    let params = module.params.iter().map(params::table);
     let kernels = module.kernels.iter().map(|each| kernel(&each.interface));
     let types = module.definitions.iter().map(definition);
     let variants = module.variants.iter().map(variant);
@@ -32,15 +28,6 @@ pub fn expand(module: &Module, output: &mut Output) {
             variants: &[#(#variants),*],
         };
     });
-}
-
-fn param(param: &Param) -> TokenStream {
-    let Param {
-        c_name, listed, ty, ..
-    } = param;
-    let kind = format_ident!("{}", upper_camel(primitive(*ty)));
-    let values = param.values.iter().map(|&value| literal(value, *ty));
-    quote!(support::ParamTable { name: #c_name, values: &[#(support::ParamValue::#kind(#values)),*], listed: #listed })
 }
 
 fn kernel(kernel: &Interface) -> TokenStream {
@@ -116,8 +103,8 @@ fn variant(variant: &Variant) -> TokenStream {
         tested,
         signatures,
     } = variant;
-    let text = &source.text;
-    let source_lines = source.text[..source.source_len].lines().count() as u32;
+    let (text, checks) = source.text.split_at(source.source_len);
+    let source_lines = text.matches('\n').count() as u32;
     let lines = source.lines.iter().map(
         |cl_syntax::LineRun {
              start,
@@ -126,10 +113,10 @@ fn variant(variant: &Variant) -> TokenStream {
              column_offset,
          }| { quote!(support::LineRun(#start, #file, #line, #column_offset)) },
     );
-    let checks = source
-        .checks
-        .iter()
-        .map(|cl_syntax::Check { line, message, .. }| quote!((#line, #message)));
+    let messages = source.checks.iter().map(|check| {
+        let (line, message) = (check.line - source_lines, &check.message);
+        quote!((#line, #message))
+    });
     let refusal = optional(refusal.as_deref().map(Literal::string));
     let signatures = signatures
         .iter()
@@ -137,9 +124,9 @@ fn variant(variant: &Variant) -> TokenStream {
     quote! {
         support::VariantTable {
             text: #text,
-            source_lines: #source_lines,
             lines: &[#(#lines),*],
-            checks: &[#(#checks),*],
+            checks: #checks,
+            messages: &[#(#messages),*],
             refusal: #refusal,
             tested: &[#(#tested),*],
             signatures: &[#(#signatures),*],

@@ -29,7 +29,13 @@ const NAMES_IN_IMPLS: &[&str] = &[
     "usize", "f32", "f64", "Clone", "Default", "AsRef", "Then",
 ];
 
-pub fn module(options: &Options, input: &Input, variants: &[Variant]) -> Result<Module, Errors> {
+/// `varied` says for each `param` whether the `variants` differ in it.
+pub fn module(
+    options: &Options,
+    input: &Input,
+    variants: &[Variant],
+    varied: &[bool],
+) -> Result<Module, Errors> {
     let mut table = Table::default();
     let readings: Vec<_> = variants
         .iter()
@@ -77,7 +83,7 @@ pub fn module(options: &Options, input: &Input, variants: &[Variant]) -> Result<
         })
         .collect();
     let mut config_fields = Namespace::default();
-    let params = params(options, &mut config_fields);
+    let params = params(options, varied, &mut config_fields);
     let names = OwnNames {
         program: scope.claim("Program"),
         build: values.claim("build"),
@@ -234,13 +240,13 @@ fn definitions(
         .collect())
 }
 
-fn params(options: &Options, fields: &mut Namespace) -> Vec<Param> {
-    let param = |param: &crate::options::Param| Param {
+fn params(options: &Options, varied: &[bool], fields: &mut Namespace) -> Vec<Param> {
+    let param = |(param, &has_variants): (&crate::options::Param, _)| Param {
         c_name: bare(&param.name),
         name: fields.claim(&bare(&param.name)),
-        ty: param.ty,
         values: param.values.clone(),
         listed: param.listed,
+        has_variants,
     };
-    options.params.iter().map(param).collect()
+    options.params.iter().zip(varied).map(param).collect()
 }

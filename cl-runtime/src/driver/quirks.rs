@@ -30,6 +30,8 @@ pub(crate) struct Quirks {
     pub(crate) narrow_group_count: bool,
     /// It names a file after each kernel that it compiles, and aborts if that name is too long.
     pub(crate) names_files_after_kernels: bool,
+    /// It renames its built-in functions with macros, and so a kernel or a parameter called `step` too.
+    pub(crate) renames_built_ins: bool,
     /// Asked for a program's binary, it compiles every kernel. That is slow, and some kernels crash it.
     pub(crate) binary_compiles_all: bool,
     /// Its reports quote the source, which a binary lacks.
@@ -101,6 +103,7 @@ impl Quirks {
             searches_wait_lists: true,
             narrow_group_count: true,
             names_files_after_kernels: major < 7,
+            renames_built_ins: true,
             binary_compiles_all: true,
             image_buffer_write_crashes: major == 3,
             loops_over_work_items: true,

@@ -1,11 +1,14 @@
 //! The one error type.
 
 pub(crate) mod fault;
+pub(crate) mod message;
 pub(crate) mod status;
 
 use std::fmt;
+use std::sync::Arc;
 
 use fault::Fault;
+use message::BuildMessage;
 use status::Status;
 
 /// The result of anything that can fail in this crate.
@@ -23,6 +26,8 @@ struct Details {
     message: String,
     status: Option<Status>,
     fault: Option<Fault>,
+    messages: Vec<BuildMessage>,
+    driver_source: Option<Arc<str>>,
 }
 
 /// The class of an [`Error`], for programs that react to one.
@@ -77,11 +82,19 @@ impl Error {
             message: message.into(),
             status: None,
             fault: None,
+            messages: Vec::new(),
+            driver_source: None,
         }))
     }
 
     pub(crate) fn with_status(mut self, status: Option<Status>) -> Self {
         self.0.status = status;
+        self
+    }
+
+    /// Adds what a compiler said of `source`.
+    pub(crate) fn with_build(mut self, messages: Vec<BuildMessage>, source: Option<&str>) -> Self {
+        (self.0.messages, self.0.driver_source) = (messages, source.map(Arc::from));
         self
     }
 
@@ -105,6 +118,17 @@ impl Error {
     /// Where a kernel went wrong, if this error is a launch's fault or refuses one that would fault.
     pub fn fault(&self) -> Option<&Fault> {
         self.0.fault.as_ref()
+    }
+
+    /// What the driver's compiler said, with places in your own texts, if this is a failed build.
+    pub fn build_messages(&self) -> &[BuildMessage] {
+        &self.0.messages
+    }
+
+    /// The text that the driver was given, if this is a failed build of one.
+    /// [`Program::source`](crate::Program::source) has that of a build that succeeded.
+    pub fn driver_source(&self) -> Option<&str> {
+        self.0.driver_source.as_deref()
     }
 
     /// A second `From` would keep users' closures from inferring this type.

@@ -8,9 +8,10 @@
 //! that passes between queues: a marker would wait for unrelated work too.
 //!
 //! Invariant: between [`Usage::gather`] and [`Usage::record`] of a write, no other command on that
-//! allocation is submitted. `&mut` ensures it, or [`Domain::shared`] where `&mut` was split.
+//! allocation is submitted. `&mut` ensures it, or [`Domain::shared`] where `&mut` was split or the
+//! allocation has a [`Claim`].
 
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::access::Permissions;
@@ -36,7 +37,7 @@ pub(crate) struct Domain {
     devices: Vec<Device>,
     /// The bits of [`Usage::ready`]'s low half that live queues hold.
     tickets: AtomicU32,
-    /// Held while submitting a command on memory that several `&mut` views reach.
+    /// Held while submitting a command on memory that several `&mut` views reach, or that is claimed.
     pub(super) shared: Mutex<()>,
     /// Whether there has been a guarded launch. Whatever hands its memory to another thread orders
     /// this too.
@@ -109,7 +110,7 @@ pub(crate) struct Touch<'a> {
     pub(crate) usage: &'a Usage,
     pub(crate) access: Access,
     pub(crate) role: Role,
-    /// Whether another thread may hold `&mut` to a part of the same allocation.
+    /// Whether another thread may hold `&mut` to a part of the same allocation, or a [`Claim`] on it.
     pub(crate) shared: bool,
     /// The bytes of the allocation that `flow` is about.
     pub(crate) extent: Span,
@@ -124,7 +125,7 @@ impl<'a> Touch<'a> {
             usage,
             access,
             role: Role::Plain,
-            shared,
+            shared: shared || usage.claims.load(Ordering::Acquire) > 0,
             extent,
             flow: match access {
                 Access::Read => Flow::In,
@@ -152,7 +153,8 @@ impl<'a> Touch<'a> {
         }
     }
 
-    /// Whether `lane` is already recorded for this access, with nothing to wait for.
+    /// Whether `lane` is already recorded for this access, with nothing to wait for. If it is
+    /// `shared`, that stays so only under [`Domain::shared`].
     #[inline]
     pub(super) fn is_ready(&self, lane: &Lane) -> bool {
         let ticket = u64::from(lane.ticket);
@@ -164,7 +166,6 @@ impl<'a> Touch<'a> {
         self.usage.ready.load(Ordering::Acquire) & bit != 0
             && self.usage.belongs_to(&lane.domain)
             && self.role == Role::Plain
-            && !self.shared
             && !lane.untracked.is_held()
     }
 }
@@ -178,6 +179,39 @@ pub(crate) struct Usage {
     history: Mutex<History>,
     permissions: Permissions,
     poison: Poison,
+    /// How many [`Claim`]s there are on it.
+    claims: AtomicUsize,
+    /// See [`lend`](Self::lend).
+    is_lent: AtomicBool,
+}
+
+/// The right to submit commands on an allocation without borrowing it.
+///
+/// It is made under a borrow, so each command that starts later sees it and takes [`Domain::shared`].
+/// One that started earlier and is still being submitted is a read, and then this borrow is a `&`.
+pub(crate) struct Claim(Arc<Usage>);
+
+impl Claim {
+    /// The caller must hold a borrow of the memory, by `&mut` if it will write it.
+    pub(crate) fn new(usage: &Arc<Usage>) -> Self {
+        usage.claims.fetch_add(1, Ordering::AcqRel);
+        usage.is_lent.store(false, Ordering::Release);
+        Self(Arc::clone(usage))
+    }
+}
+
+/// Equal for claims on one allocation.
+impl PartialEq for Claim {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.0.claims.fetch_sub(1, Ordering::AcqRel);
+    }
 }
 
 #[derive(Default)]
@@ -257,7 +291,20 @@ impl Usage {
             history: Mutex::default(),
             permissions,
             poison: Poison::default(),
+            claims: AtomicUsize::new(0),
+            is_lent: AtomicBool::new(false),
         }
+    }
+
+    /// Notes, while a command on it is being submitted, that the memory is lent out after that, with no
+    /// guard to tell when the loan ends. Only a new [`Claim`] shows that it has.
+    pub(crate) fn lend(&self) {
+        self.is_lent.store(true, Ordering::Release);
+    }
+
+    #[inline]
+    pub(crate) fn is_lent(&self) -> bool {
+        self.is_lent.load(Ordering::Acquire)
     }
 
     pub(crate) fn devices(&self) -> &[Device] {

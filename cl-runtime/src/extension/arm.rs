@@ -70,11 +70,11 @@ impl<T: Pod + Send> HostMemory<T> {
         let done = queue.submit_with_event(
             Activity::other("host access"),
             [region.touch(Access::Write).with_flow(Flow::In)],
-            |command| command.marker(),
+            |command| command.marker().map(|()| region.root().usage().lend()),
         )?;
         done.wait()?;
         // SAFETY: the buffer keeps the memory alive. No command uses it now, and none can start
-        // while `self` is borrowed.
+        // while `self` is borrowed: a `Kernel` that has it as an argument sees that it is lent.
         Ok(bytemuck::cast_slice_mut(unsafe { &mut *self.host }))
     }
 }

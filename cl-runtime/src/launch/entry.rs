@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Mutex;
 
+use cl_syntax::{Access, AddressSpace, Param, Qualifiers, TypeKind, Unit};
+
 use super::bind::Bound;
 use super::split::Grouping;
 use crate::device::Device;
+use crate::driver::failure::Failure;
 use crate::driver::handle::Handle;
 use crate::error::{Result, refuse};
 use crate::exec::context::Context;
@@ -30,11 +33,32 @@ pub(crate) struct Parameter {
     pub(crate) is_unknown: bool,
 }
 
+impl Parameter {
+    /// `param` as the front end has read it.
+    pub(crate) fn read(unit: &Unit, param: &Param) -> Self {
+        let own = param.ty.qualifiers;
+        let pointee = match param.ty.kind {
+            TypeKind::Pointer(to) => unit.types[to].qualifiers,
+            _ => Qualifiers::NONE,
+        };
+        let is_image = matches!(param.ty.kind, TypeKind::Image(_));
+        Self {
+            name: unit[param.name].to_owned().into(),
+            constant: pointee.space == Some(AddressSpace::Constant),
+            restrict: own.is_restrict,
+            read_write: is_image && own.access == Some(Access::ReadWrite),
+            is_input: pointee.is_read_only()
+                || is_image && own.access.is_none_or(|access| access == Access::ReadOnly),
+            is_unknown: false,
+        }
+    }
+}
+
 pub(crate) struct Entry {
     /// Made by its first launch, if the program is yet to be built.
     handle: Lazy<Handle>,
     /// Its name in the program.
-    symbol: Cow<'static, str>,
+    pub(super) symbol: Cow<'static, str>,
     /// Held from setting the first argument until the kernel is enqueued, which copies them.
     pub(super) arguments: Mutex<Bound>,
     pub(crate) name: Cow<'static, str>,
@@ -52,59 +76,59 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// Creates the kernel `name`. If there is none, that is [`Failure::NoSuchKernel`](crate::driver::failure::Failure).
+    /// Creates the kernel `name`. If there is none, that is [`Failure::NoSuchKernel`].
     pub(crate) fn new(
         program: &Program,
         name: Cow<'static, str>,
         parameters: Vec<Parameter>,
     ) -> Result<Self> {
-        let Some(limits) = program.remembered_limits(&name)? else {
-            return Self::from_handle(program, program.create_kernel(&name)?, name, parameters);
+        let found = match Self::of_symbol(program, name.clone()) {
+            Err(error) if error.is(Failure::NoSuchKernel) => {
+                Self::of_symbol(program, program.renamed(&name).ok_or(error)?.into())
+            }
+            found => found,
         };
-        Ok(Self::assemble(
-            program,
-            Lazy::default(),
+        Ok(Self {
             name,
             parameters,
-            limits,
-        ))
+            ..found?
+        })
     }
 
-    /// `handle` must be a kernel of `program`.
+    fn of_symbol(program: &Program, symbol: Cow<'static, str>) -> Result<Self> {
+        match program.remembered_limits(&symbol)? {
+            Some(limits) => Ok(Self::assemble(program, Lazy::default(), symbol, limits)),
+            None => Self::from_handle(program, program.create_kernel(&symbol)?, symbol),
+        }
+    }
+
+    /// `handle` must be the kernel that the driver calls `symbol` in `program`. It has no parameters yet.
     pub(crate) fn from_handle(
         program: &Program,
         handle: Handle,
-        name: Cow<'static, str>,
-        parameters: Vec<Parameter>,
+        symbol: Cow<'static, str>,
     ) -> Result<Self> {
         let limits: Vec<_> = (program.devices().iter())
             .map(|device| read_limits(&handle, device))
             .collect::<Result<_>>()?;
-        Ok(Self::assemble(
-            program,
-            Lazy::from(handle),
-            name,
-            parameters,
-            &limits,
-        ))
+        Ok(Self::assemble(program, handle.into(), symbol, &limits))
     }
 
     /// `limits` are for each device of `program`.
     fn assemble(
         program: &Program,
         handle: Lazy<Handle>,
-        name: Cow<'static, str>,
-        parameters: Vec<Parameter>,
+        symbol: Cow<'static, str>,
         limits: &[KernelLimits],
     ) -> Self {
         let on = |device| Some(limits[program.devices().iter().position(|own| own == device)?]);
         let limits = program.context().devices().iter().map(on).collect();
         Self {
             handle,
-            symbol: name.clone(),
+            name: program.users_name(&symbol).to_owned().into(),
+            symbol,
             arguments: Mutex::default(),
-            name,
-            parameters,
+            parameters: Vec::new(),
             may_split: false,
             takes_indirect: false,
             read_write_formats: Mutex::default(),
@@ -112,11 +136,6 @@ impl Entry {
             limits,
             program: program.clone(),
         }
-    }
-
-    /// The handle, which an entry that was made from one always has.
-    pub(crate) fn made_handle(&self) -> Option<&Handle> {
-        self.handle.get()
     }
 
     #[inline]

@@ -49,6 +49,8 @@ pub(crate) struct Launch<'a> {
     pub(crate) geometry: Geometry,
     /// Whether the kernel cannot tell how its range is grouped or split.
     pub(crate) may_split: bool,
+    /// Whether its arguments are borrowed, which shows that none is lent out.
+    pub(crate) is_borrowed: bool,
     /// What a printed kernel takes after `args`. `None` for the user's own text.
     pub(crate) hidden: Option<HiddenArgs<'a>>,
     /// If it is set, the kernel's last parameters are `global uint *ring, uint slot`, and it records
@@ -100,6 +102,7 @@ impl Entry {
             limits,
             geometry,
             may_split: self.may_split,
+            is_borrowed: true,
             hidden,
             guards: None,
         };
@@ -143,7 +146,7 @@ impl Launch<'_> {
     /// # Safety
     ///
     /// Each argument must have its parameter's type, and what is passed for writing must be
-    /// borrowed exclusively. The kernel must stay within its arguments and write only those.
+    /// borrowed exclusively or claimed. The kernel must stay within its arguments and write only those.
     /// With [`guards`](Self::guards), it may also use the one record that it is given.
     #[inline]
     pub(crate) unsafe fn enqueue(&self, completion: Completion) -> Result<Option<Event>> {
@@ -188,6 +191,9 @@ impl Launch<'_> {
             .map(Touch::by_kernel);
         let mut all_pieces = Ok(());
         let mut enqueue = |command: Command<'_>, slot: Option<Slot>| {
+            if !self.is_borrowed {
+                self.check_not_lent()?;
+            }
             let mut bound = lock(&self.entry.arguments);
             // SAFETY: the caller vouches for the arguments.
             unsafe { self.bind(&mut bound) }?;

@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::Launch;
-use super::arg::Value;
+use super::arg::{Arg, Value};
 use super::entry::Parameter;
 use crate::error::{Result, refuse};
 use crate::exec::access::KernelAccess;
@@ -69,6 +69,20 @@ impl Launch<'_> {
             );
         }
         Ok(())
+    }
+
+    /// Refuses memory that has been [lent](Usage::lend) since it was last borrowed.
+    #[inline]
+    pub(super) fn check_not_lent(&self) -> Result<()> {
+        let is_lent = |arg: &Arg<'_>| arg.touch().is_some_and(|touch| touch.usage.is_lent());
+        match self.args.iter().position(is_lent) {
+            Some(index) => refuse!(
+                Mapped,
+                "argument `{}` has been lent to the host or to OpenGL since it was set; set it again",
+                self.entry.parameters[index].name
+            ),
+            None => Ok(()),
+        }
     }
 
     #[inline]

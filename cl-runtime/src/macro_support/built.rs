@@ -1,22 +1,28 @@
 //! Builds a generated module, and creates its kernels.
 
-use super::param::ParamValue;
-use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::marker::PhantomData;
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use super::table::{KernelTable, ModuleTable, VariantTable};
-use super::{diagnose, members};
+use cl_syntax::{Memory, Std};
+
+use super::diagnose::Checks;
+use super::members;
+use super::param::ParamValue;
+use super::table::{KernelTable, LineRun, ModuleTable, VariantTable};
 use crate::driver::failure::Failure;
 use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::exec::context::Context;
 use crate::launch::checked::CheckedKernel;
-use crate::launch::checked::source::{Lines, Source};
+use crate::launch::checked::source::Source;
 use crate::launch::entry::{Entry, Parameter};
 use crate::program::Program;
+use crate::program::cache::Launches;
+use crate::program::listing::{Listing, Run};
+use crate::program::log::Given;
 use crate::program::options::BuildOptions;
+use crate::program::text::Text;
 
 /// A generated `Program`, with its generic types chosen.
 ///
@@ -102,44 +108,33 @@ impl Build {
         let variant = choose(table, position, values).map_err(about)?;
         members::register(table.types);
 
-        // `#define` lines, because quoting for `-D` is unspecified.
-        let mut text = String::new();
-        for (param, value) in table.params.iter().zip(values) {
-            let _ = writeln!(text, "#define {} {value}", param.name);
-        }
-        let runs = variant
-            .lines
+        let listing = listing(table, variant, values).map_err(about)?;
+        let std = Std::from_name(table.std).unwrap_or_default();
+        let flags = format!("-cl-std={} {}", std.name(), options.flags());
+        let mut text = Text::new(listing, Memory::default(), std, flags.trim_end().into());
+        // With a flag unset, its name is one that an `#if` leaves to the driver.
+        let unset = table
+            .params
             .iter()
-            .map(|run| (run.0 + values.len() as u32, run.1, run.2));
-        let lines = Lines::new(runs.collect());
-        let source_len = variant
-            .text
-            .split_inclusive('\n')
-            .take(variant.source_lines as usize)
-            .map(str::len)
-            .sum();
-        let (own, checks) = variant.text.split_at(source_len);
-        let source = Source::new(
-            context,
-            text + own,
-            lines,
-            table.std,
-            options,
-            variant.tested,
-        );
-        let prefix = source.added_lines() + values.len() as u32;
-        let program = context
-            .timed_build(table.name, || source.build(checks))
-            .map_err(|failure| about(diagnose::explain(failure, variant, prefix)))?;
-        let source = Arc::new(source);
+            .zip(values)
+            .filter(|pair| *pair.1 == ParamValue::Flag(false));
+        let tested = variant
+            .tested
+            .iter()
+            .copied()
+            .chain(unset.map(|pair| pair.0.name));
+        text.expect(&context.devices()[0], &Vec::from_iter(tested));
+        let program = context.timed_build(table.name, || compile(context, text, variant));
+        let program = program.map_err(about)?;
+        let source = Source::of(&program).expect("the program has just been given its text");
 
         // A kernel that the macro did not see in this variant has had no check of its signature.
         let create = |(kernel, signature): (_, &Option<u64>)| {
             let Some(signature) = *signature else {
                 return Ok(None);
             };
-            let entry = create_entry(&program, kernel, variant.text)?;
-            Ok(entry.map(|entry| CheckedKernel::new(entry, source.clone(), Some(signature))))
+            let entry = create_entry(&program, kernel)?;
+            Ok(entry.map(|entry| CheckedKernel::new(entry, source, signature)))
         };
         let kernels = table
             .kernels
@@ -186,8 +181,44 @@ impl Build {
     }
 }
 
+/// The `param`s with these `values`, then the source.
+fn listing(table: &ModuleTable, variant: &VariantTable, values: &[ParamValue]) -> Result<Listing> {
+    let mut listing = Listing::default();
+    for (param, value) in table.params.iter().zip(values) {
+        let as_read = if param.has_variants {
+            value
+        } else {
+            &param.values[0]
+        };
+        value.define(param.name, as_read, &mut listing)?;
+    }
+    let run = |&LineRun(start, file, line, shift): &LineRun| Run {
+        start,
+        file: file.into(),
+        line,
+        shift: shift.into(),
+    };
+    listing.add(variant.text, variant.lines.iter().map(run));
+    Ok(listing)
+}
+
+/// Has the driver build the user's own text, followed by the checks.
+fn compile(context: &Context, text: Text, variant: &VariantTable) -> Result<Program> {
+    let mut given = Given::of(text.for_driver(&text.listing));
+    let checks = Checks {
+        after: given.listing.line_count(),
+        messages: variant.messages,
+    };
+    given.listing.add_ours(variant.checks);
+    let (devices, source) = (context.devices(), given.listing.text());
+    match Program::build_source(context, devices, source, &text.flags, Launches::Unknown) {
+        Ok(program) => Ok(program.with_given(given).with_text(Ok(Arc::new(text)))),
+        Err(failure) => Err(checks.explain(failure, &given)),
+    }
+}
+
 /// Creates a kernel, unless an `#if` has kept it from some device.
-fn create_entry(program: &Program, table: &KernelTable, text: &str) -> Result<Option<Entry>> {
+fn create_entry(program: &Program, table: &KernelTable) -> Result<Option<Entry>> {
     let parameter = |(position, &name): (usize, &&'static str)| Parameter {
         name: name.into(),
         constant: table.constant.contains(&position),
@@ -195,26 +226,12 @@ fn create_entry(program: &Program, table: &KernelTable, text: &str) -> Result<Op
         read_write: table.read_write.contains(&position),
         ..Parameter::default()
     };
-    let create = |name: Cow<'static, str>| {
-        let parameters = table.parameters.iter().enumerate().map(parameter).collect();
-        let absent = [Failure::NoSuchKernel, Failure::KernelDiffersByDevice];
-        match Entry::new(program, name, parameters) {
-            Err(error) if absent.iter().any(|&code| error.is(code)) => Ok(None),
-            created => Ok(Some(created?.remembering_arguments(0))),
-        }
-    };
-    let mut entry = create(table.name.into())?;
-    if entry.is_none() {
-        // PoCL renames the built-in functions with macros, and so a kernel called `step` too.
-        let renamed = format!("_cl_{}", table.name);
-        if !text.contains(&renamed) {
-            entry = create(renamed.into())?;
-        }
+    let parameters = table.parameters.iter().enumerate().map(parameter).collect();
+    let absent = [Failure::NoSuchKernel, Failure::KernelDiffersByDevice];
+    match Entry::new(program, table.name.into(), parameters) {
+        Err(error) if absent.iter().any(|&code| error.is(code)) => Ok(None),
+        created => Ok(Some(created?.remembering_arguments(0))),
     }
-    Ok(entry.map(|mut entry| {
-        entry.name = table.name.into();
-        entry
-    }))
 }
 
 /// The variant for the generic types at `position` and these `values`.
@@ -248,7 +265,9 @@ fn choose(
                 listed.join(", ")
             );
         };
-        position = position * param.values.len() + index;
+        if param.has_variants {
+            position = position * param.values.len() + index;
+        }
     }
     let variant = &table.variants[position];
     match variant.refusal {

@@ -1,18 +1,17 @@
-//! Safe launch for a source that is given at run time, which is how the printer is tested.
+//! Launches with arguments whose types are erased, and in ways that only tests of the printer need.
 
-use std::sync::Arc;
+use cl_syntax::Unit;
 
-use cl_syntax::{Access, AddressSpace, Input, Memory, Options, Std, TypeKind};
-
-use crate::driver::failure::Failure;
+use crate::device::version::Version;
 use crate::error::{Result, refuse};
 use crate::exec::context::Context;
 use crate::exec::queue::Queue;
 use crate::exec::queue::submit::Completion;
 use crate::launch::arg::Arg;
 use crate::launch::checked::CheckedKernel;
-use crate::launch::checked::source::{Lines, Source};
+use crate::launch::checked::source::Source;
 use crate::launch::entry::{Entry, Parameter};
+use crate::program::Program;
 use crate::program::options::BuildOptions;
 use crate::range::NdRange;
 
@@ -28,48 +27,30 @@ impl Standalone {
         std: &str,
         options: &BuildOptions,
     ) -> Result<Vec<(String, Self)>> {
-        let reading = Options {
-            std: Std::from_name(std).unwrap_or_default(),
-            ..Options::default()
+        let std = cl_syntax::Std::from_name(std).unwrap_or_default() as u16;
+        let builder = Program::builder(context).named_source("source", text);
+        let version = Version::new((std / 100).into(), (std / 10 % 10).into());
+        let program = builder.language(version).options(options).build()?;
+        let look = |unit: &Unit, position: usize| {
+            let kernel = &unit.kernels[position];
+            let parameters = kernel
+                .params
+                .iter()
+                .map(|param| Parameter::read(unit, param));
+            (unit.fingerprint(kernel), parameters.collect())
         };
-        let unit = cl_syntax::parse(&[Input::text("source", text)], &reading, &Memory::default());
-        if let Some(error) = unit.errors.first() {
-            refuse!(InvalidInput, "{}", error.render(&unit.sources));
-        }
-        let tested = unit.tested_names();
-        let tested: Vec<&str> = tested.iter().map(String::as_str).collect();
-        let source = Arc::new(Source::new(
-            context,
-            text.into(),
-            Lines::new([(1, "source", 1)].into()),
-            std,
-            options,
-            &tested,
-        ));
-        let program = source
-            .build("")
-            .map_err(|failure| failure.into_error(str::to_owned))?;
-        let parameter = |param: &cl_syntax::Param| Parameter {
-            name: unit[param.name].to_owned().into(),
-            constant: matches!(param.ty.kind, TypeKind::Pointer(to) if unit.types[to].qualifiers.space == Some(AddressSpace::Constant)),
-            restrict: param.ty.qualifiers.is_restrict,
-            read_write: param.ty.qualifiers.access == Some(Access::ReadWrite),
-            ..Parameter::default()
+        let source = match Source::of(&program) {
+            Ok(source) => source,
+            Err(cause) => refuse!(InvalidInput, "{cause}"),
         };
         let mut kernels = Vec::new();
-        for kernel in &unit.kernels {
-            let name = unit[kernel.name].to_owned();
-            match Entry::new(
-                &program,
-                name.clone().into(),
-                kernel.params.iter().map(parameter).collect(),
-            ) {
-                // An `#if` leaves it out on this device.
-                Err(error) if error.is(Failure::NoSuchKernel) => {}
-                entry => {
-                    kernels.push((name, Self(CheckedKernel::new(entry?, source.clone(), None))))
-                }
-            }
+        for name in program.kernel_names()? {
+            let (signature, parameters) = match source.signature(&program, 0, &name, look)? {
+                Ok(read) => read,
+                Err(cause) => refuse!(InvalidInput, "kernel `{name}`: {cause}"),
+            };
+            let entry = Entry::new(&program, name.clone().into(), parameters)?;
+            kernels.push((name, Self(CheckedKernel::new(entry, source, signature))));
         }
         Ok(kernels)
     }

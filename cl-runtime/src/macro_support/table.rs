@@ -18,11 +18,11 @@ pub struct ModuleTable {
     pub kernels: &'static [KernelTable],
     /// The structs, unions and enums, each after those that it contains.
     pub types: &'static [TypeTable],
-    /// One for each combination of generic types and listed values, in row-major order.
+    /// One for each combination of generic types and values that have variants, in row-major order.
     pub variants: &'static [VariantTable],
 }
 
-/// One `param`.
+/// One `param` or `flag`.
 pub struct ParamTable {
     /// The macro's name.
     pub name: &'static str,
@@ -30,6 +30,8 @@ pub struct ParamTable {
     pub values: &'static [ParamValue],
     /// Whether no other value is allowed.
     pub listed: bool,
+    /// Whether each of its values has variants of its own, since some change a signature.
+    pub has_variants: bool,
 }
 
 /// One kernel.
@@ -50,14 +52,14 @@ pub struct KernelTable {
 
 /// A module with one choice of generic types and listed values.
 pub struct VariantTable {
-    /// The source with its headers inlined, then the checks. It does not define the `param`s.
+    /// The source with its headers inlined. It does not define the `param`s.
     pub text: &'static str,
-    /// How many lines of `text` come before the checks.
-    pub source_lines: u32,
-    /// Where those lines came from, in order.
+    /// Where its lines came from, in order.
     pub lines: &'static [LineRun],
-    /// The line of each check, with what to say if it fails, in order.
-    pub checks: &'static [(u32, &'static str)],
+    /// What follows it, and compiles only if the driver reads it as the macro did.
+    pub checks: &'static str,
+    /// The line of each check among those, with what to say if it fails, in order.
+    pub messages: &'static [(u32, &'static str)],
     /// Why it cannot be built.
     pub refusal: Option<&'static str>,
     /// The names that an `#if` tests and that the source leaves to the driver.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::image::kind::ImageKind;
 use crate::driver::handle::Handle;
+use crate::error::Result;
 use crate::exec::order::{Access, Touch, Usage};
 use crate::exec::span::Span;
 
@@ -40,5 +41,14 @@ pub(crate) enum Shape {
 impl Object {
     pub(crate) fn touch(&self, access: Access) -> Touch<'_> {
         Touch::new(&self.usage, access, self.shared, self.extent)
+    }
+
+    /// A second reference to it.
+    pub(crate) fn share(&self) -> Result<Self> {
+        Ok(Self {
+            handle: self.handle.share()?,
+            usage: Arc::clone(&self.usage),
+            ..*self
+        })
     }
 }

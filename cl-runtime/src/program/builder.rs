@@ -1,11 +1,19 @@
-//! Puts a program's source together at run time, and maps the compiler's places back to its parts.
+//! Puts a program's source together at run time.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
+use cl_syntax::{Memory, Std};
+
+use super::Program;
+use super::cache::Launches;
+use super::define::check_define;
 use super::link::CompiledProgram;
-use super::object::{ProgramObject, check_devices};
-use super::options::BuildOptions;
-use super::{Program, log};
+use super::listing::Listing;
+use super::log::Given;
+use super::object::{BuildFailure, ProgramObject, check_devices};
+use super::options::{ARG_INFO, BuildOptions};
+use super::text::Text;
 use crate::device::Device;
 use crate::device::version::Version;
 use crate::error::{Result, refuse};
@@ -97,126 +105,125 @@ impl ProgramBuilder {
         self
     }
 
-    /// Compiles and links it. A failure has each device's log, with places in the texts given.
+    /// Compiles and links it, or loads it from the program cache. A failure has each device's log,
+    /// with places in the texts given.
     pub fn build(&self) -> Result<Program> {
         self.context
             .timed_build("(run-time source)", || self.build_untimed())
     }
 
     fn build_untimed(&self) -> Result<Program> {
-        // Only compiling apart takes headers.
-        if !self.headers.is_empty() {
-            return Program::link(&[&self.compile()?]);
+        let mut text = self.text()?;
+        let (inputs, options) = text.for_front_end();
+        let unit = cl_syntax::preprocess(&inputs, &options, &text.headers);
+        let obstacle = self.options.hidden_meaning();
+        if obstacle.is_none() {
+            text.expect(&self.devices[0], &unit.tested_names());
         }
-        let mut built = self.create()?.build(&self.flags(true));
+        let program = if self.headers.is_empty() {
+            self.build_listing(text.for_driver(&text.listing), &text.flags)?
+        } else if unit.errors.is_empty() && obstacle.is_none() {
+            let inlined = text.inlined(&unit.embed());
+            self.build_listing(text.for_driver(&inlined), &text.flags)?
+        } else {
+            // Only the driver can tell which headers it reads, and it takes them only to compile apart.
+            Program::link(&[&self.compile_listing(text.for_driver(&text.listing), &text.flags)?])?
+        };
+        Ok(program.with_text(match obstacle {
+            Some(flag) => Err(format!(
+                "its program is built with the raw option `{flag}`, which may change what the source means \
+                 (`Program::builder` takes macros, headers and a language version)"
+            )),
+            None => Ok(Arc::new(text)),
+        }))
+    }
+
+    fn build_listing(&self, listing: Listing, flags: &str) -> Result<Program> {
+        let given = Given::of(listing);
+        let build = |flags: &str| {
+            let text = given.listing.text();
+            Program::build_source(&self.context, &self.devices, text, flags, Launches::Unknown)
+        };
         // NVIDIA's driver cannot assemble the argument info of a kernel that has no parameters.
         let is_assemblers =
             |(_, log): &(Device, String)| log.contains("ptxas") && log.contains("Parsing error");
-        if built
-            .as_ref()
-            .is_err_and(|failure| failure.logs.iter().any(is_assemblers))
-        {
-            built = self.create()?.build(&self.flags(false));
+        let built = match build(&with_arg_info(flags)) {
+            Err(BuildFailure { logs, .. }) if logs.iter().any(is_assemblers) => build(flags),
+            built => built,
+        };
+        match built {
+            Ok(program) => Ok(program.with_given(given)),
+            Err(failure) => Err(failure.into_error(&given)),
         }
-        built.map_err(|failure| failure.into_error(|log| self.relocate(log)))
     }
 
     /// Compiles it, to [link](Program::link) with others later.
     pub fn compile(&self) -> Result<CompiledProgram> {
-        let object = self.create()?;
-        let header = |(name, text): &'_ (String, String)| {
-            check_header_name(name)?;
-            ProgramObject::with_source(&self.context, &self.devices, text)
-                .map(|header| (name.clone(), header))
-                .map_err(|error| error.about(format_args!("header `{name}`")))
-        };
-        let headers = self
-            .headers
-            .iter()
-            .map(header)
-            .collect::<Result<Vec<_>>>()?;
-        let compiled = object.compile(&self.flags(true), &headers);
-        compiled.map_err(|failure| failure.into_error(|log| self.relocate(log)))
+        let text = self.text()?;
+        self.compile_listing(Arc::unwrap_or_clone(text.listing), &text.flags)
     }
 
-    fn create(&self) -> Result<ProgramObject> {
+    fn compile_listing(&self, listing: Listing, flags: &str) -> Result<CompiledProgram> {
+        let create = |text| ProgramObject::with_source(&self.context, &self.devices, text);
+        let mut object = create(listing.text())?;
+        let mut headers = Vec::new();
+        for (name, text) in &self.headers {
+            headers.push((name.clone(), create(text)?));
+        }
+        object.given = Given {
+            headers: headers.iter().map(|header| header.0.clone()).collect(),
+            listing,
+        };
+        object.compile(&with_arg_info(flags), &headers)
+    }
+
+    /// Joins the macros and the sources, unless something that was given is not valid.
+    fn text(&self) -> Result<Text> {
         check_devices(&self.context, &self.devices)?;
         if self.sources.is_empty() {
             refuse!(InvalidInput, "a program needs at least one source");
         }
-        // Whether a version from 3.0 on exists is for the driver to say.
-        if let Some(version) = self.language
-            && !matches!(
-                (version.major(), version.minor()),
-                (1, 1 | 2) | (2, 0) | (3.., _)
-            )
-        {
-            refuse!(
-                InvalidInput,
-                "there is no OpenCL C {version}; use 1.1, 1.2, 2.0, or 3.0 or later"
-            );
-        }
-        // `#define` lines, because quoting for `-D` is unspecified.
-        let mut text = String::new();
+        let mut listing = Listing::default();
         for (name, value) in &self.defines {
             check_define(name, value)?;
-            text.extend(["#define ", name, " ", value, "\n"]);
+            listing.define(name, value);
         }
         for (index, (_, source)) in self.sources.iter().enumerate() {
-            if let Some(at) = source.find('\0') {
-                refuse!(
-                    InvalidInput,
-                    "{} contains a NUL at byte {at}",
-                    self.source_name(index)
-                );
-            }
-            // A byte order mark is skipped only at the very start.
-            text.extend([source.trim_start_matches('\u{feff}'), "\n"]);
+            let name = self.source_name(index);
+            check_no_nul(&name, source)?;
+            listing.add_file(name, &cl_syntax::clean(source));
         }
-        ProgramObject::with_source(&self.context, &self.devices, &text)
-    }
-
-    fn flags(&self, arg_info: bool) -> String {
-        let options = self.options.clone();
-        let flags = if arg_info {
-            options.arg_info()
-        } else {
-            options
+        let mut headers = Memory::default();
+        for (name, text) in &self.headers {
+            check_header_name(name)?;
+            check_no_nul(format_args!("header `{name}`"), text)?;
+            headers = headers.with(name, text.as_str());
         }
-        .flags();
-        match self.language {
+        let (std, flags) = (self.std()?, self.options.flags());
+        let flags = match self.language {
             Some(version) => format!("-cl-std=CL{}.{} {flags}", version.major(), version.minor()),
             None => flags,
-        }
+        };
+        Ok(Text::new(listing, headers, std, flags.trim_end().into()))
     }
 
-    fn relocate(&self, log: &str) -> String {
-        let in_header = |line: &str| {
-            self.headers
-                .iter()
-                .any(|(name, _)| line.contains(&format!("{name}:")))
+    /// The language that the front end reads.
+    fn std(&self) -> Result<Std> {
+        let Some(version) = self.language else {
+            return Ok(Std::default());
         };
-        let rewrite = |line: &str| match in_header(line) {
-            true => line.to_owned(),
-            false => log::relocate(line, |line, column| self.locate(line as usize, column)),
-        };
-        log.lines().map(rewrite).collect::<Vec<_>>().join("\n")
-    }
-
-    /// The part that holds `line` of the joined text, and the place within it.
-    fn locate(&self, line: usize, column: u32) -> Option<String> {
-        if let Some((name, _)) = self.defines.get(line.checked_sub(1)?) {
-            return Some(format!("<define {name}>"));
-        }
-        let mut line = line - self.defines.len();
-        for (index, (_, source)) in self.sources.iter().enumerate() {
-            let lines = source.matches('\n').count() + 1;
-            if line <= lines {
-                return Some(format!("{}:{line}:{column}", self.source_name(index)));
-            }
-            line -= lines;
-        }
-        None
+        Ok(match (version.major(), version.minor()) {
+            (1, 1) => Std::Cl11,
+            (1, 2) => Std::Cl12,
+            (2, 0) => Std::Cl20,
+            (3, 0) => Std::Cl30,
+            // Whether a later version exists is for the driver to say.
+            (3.., _) => Std::Cl31,
+            _ => refuse!(
+                InvalidInput,
+                "there is no OpenCL C {version}; use 1.1, 1.2, 2.0, or 3.0 or later"
+            ),
+        })
     }
 
     fn source_name(&self, index: usize) -> String {
@@ -228,60 +235,20 @@ impl ProgramBuilder {
     }
 }
 
+fn with_arg_info(flags: &str) -> String {
+    format!("{ARG_INFO} {flags}").trim_end().into()
+}
+
+fn check_no_nul(name: impl Display, text: &str) -> Result<()> {
+    match text.find('\0') {
+        Some(at) => refuse!(InvalidInput, "{name} contains a NUL at byte {at}"),
+        None => Ok(()),
+    }
+}
+
 fn replace(entries: &mut Vec<(String, String)>, name: String, value: String) {
     entries.retain(|entry| entry.0 != name);
     entries.push((name, value));
-}
-
-/// Refuses a definition that would reach past its own line.
-fn check_define(name: &str, value: &str) -> Result<()> {
-    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let (word, parameters) = match name.strip_suffix(')').and_then(|name| name.split_once('(')) {
-        Some(parts) => parts,
-        None => (name, ""),
-    };
-    if !word.starts_with(|c: char| !c.is_ascii_digit())
-        || !word.chars().all(is_word)
-        || !parameters.chars().all(|c| is_word(c) || " ,.".contains(c))
-    {
-        refuse!(
-            InvalidInput,
-            "{name:?} is not a name for a macro, such as `TILE` or `SQUARE(x)`"
-        );
-    }
-    let end = value.trim_end();
-    if value.contains(['\n', '\r', '\0'])
-        || end.ends_with('\\')
-        || end.ends_with("??/")
-        || leaves_comment_open(value)
-    {
-        refuse!(
-            InvalidInput,
-            "the value of macro `{name}` must end on its own line, but it is {value:?}"
-        );
-    }
-    Ok(())
-}
-
-fn leaves_comment_open(line: &str) -> bool {
-    let (mut rest, mut quote) = (line.as_bytes(), None);
-    loop {
-        rest = match (rest, quote) {
-            ([], _) | ([b'/', b'/', ..], None) => return false,
-            ([b'/', b'*', comment @ ..], None) => {
-                match comment.windows(2).position(|pair| pair == b"*/") {
-                    Some(end) => &comment[end + 2..],
-                    None => return true,
-                }
-            }
-            ([b'\\', _, rest @ ..] | [b'?', b'?', b'/', _, rest @ ..], Some(_)) => rest,
-            ([mark @ (b'"' | b'\''), rest @ ..], _) if quote.is_none_or(|open| open == *mark) => {
-                quote = quote.xor(Some(*mark));
-                rest
-            }
-            ([_, rest @ ..], _) => rest,
-        };
-    }
 }
 
 /// PoCL writes each header to a file of its name, which must therefore stay in its folder.

@@ -9,6 +9,7 @@ use super::{Program, adopt};
 use crate::device::{Device, ids};
 use crate::driver::failure::Failure;
 use crate::driver::program::c_string;
+use crate::error::message::BuildMessage;
 use crate::error::{Result, refuse};
 use crate::exec::context::Context;
 
@@ -73,9 +74,14 @@ impl CompiledProgram {
         &self.0.devices
     }
 
-    /// What the compiler said for `device`, such as warnings.
+    /// What the compiler said for `device`, such as warnings, with places in your own texts.
     pub fn build_log(&self, device: &Device) -> Result<String> {
-        self.0.log(device)
+        Ok(self.0.read_log(device)?.text)
+    }
+
+    /// [`build_log`](Self::build_log) as data.
+    pub fn build_messages(&self, device: &Device) -> Result<Vec<BuildMessage>> {
+        Ok(self.0.read_log(device)?.messages)
     }
 
     /// What [`from_binaries`](Self::from_binaries) takes to load it on `device` again.
@@ -89,13 +95,13 @@ impl ProgramObject {
         self,
         flags: &str,
         headers: &[(String, ProgramObject)],
-    ) -> Result<CompiledProgram, BuildFailure> {
+    ) -> Result<CompiledProgram> {
         let flags = self.compiler_flags(flags)?;
         let headers = (headers.iter())
             .map(|(name, header)| Ok((c_string("a header's name", name)?, &header.handle)));
         let headers = headers.collect::<Result<Vec<_>>>()?;
         let compiled = self.handle.compile(&ids(&self.devices), &flags, &headers);
-        compiled.map_err(|error| self.failure(error))?;
+        compiled.map_err(|error| self.failure(error).into_error(&self.given))?;
         Ok(CompiledProgram(Arc::new(self)))
     }
 }

@@ -1,38 +1,52 @@
 //! Programs that are chosen at run time. Generated modules build on these too.
 
+pub(crate) mod arguments;
 pub(crate) mod builder;
 pub(crate) mod cache;
+pub(crate) mod define;
 pub(crate) mod limits;
 pub(crate) mod link;
+pub(crate) mod listing;
 pub(crate) mod load;
 pub(crate) mod log;
+pub(crate) mod macros;
 pub(crate) mod object;
 pub(crate) mod options;
+pub(crate) mod text;
 
-use crate::driver::program::c_string;
+use std::any::Any;
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
 use opencl_sys as sys;
 
+use arguments::ArgInfo;
 use builder::ProgramBuilder;
 use cache::Launches;
 use limits::KernelLimits;
+use log::Given;
+use macros::MARKER;
 use object::{BuildFailure, ProgramObject};
 use options::BuildOptions;
+use text::Text;
 
 use crate::device::Device;
 use crate::device::version::Version;
 use crate::driver::failure::Failure;
 use crate::driver::handle::{Handle, Kind};
+use crate::driver::program::c_string;
+use crate::error::message::BuildMessage;
 use crate::error::{Result, refuse};
 use crate::exec::context::Context;
+
+/// What a driver that renames its built-in functions puts before their names.
+const RENAMED: &str = "_cl_";
 
 /// Kernels that are built for some devices of a context. Clones are the same program.
 ///
 /// Launch them through [`Kernel`](crate::Kernel). Source that is known at compile time is better
-/// given to `#[kernels]`, whose launches are typed and safe.
+/// given to `#[kernels]`, where a wrong argument is a compile error.
 #[derive(Clone)]
 pub struct Program(Arc<ProgramObject>);
 
@@ -70,6 +84,31 @@ impl Program {
         cache::build(context, devices, source, flags, launches)
     }
 
+    /// Notes what the compiler was given for a program that is new.
+    pub(crate) fn with_given(mut self, given: Given) -> Self {
+        self.fresh().given = given;
+        self
+    }
+
+    /// Notes the OpenCL C of a program that is new, or why the front end cannot read it.
+    pub(crate) fn with_text(mut self, text: Result<Arc<Text>, String>) -> Self {
+        self.fresh().text = text;
+        self
+    }
+
+    fn fresh(&mut self) -> &mut ProgramObject {
+        Arc::get_mut(&mut self.0).expect("a new program has no clone")
+    }
+
+    /// What `make` made of its OpenCL C when first asked, or why the front end cannot read that.
+    pub(crate) fn made_of_text<T: Any + Send + Sync>(
+        &self,
+        make: impl Fn(&Arc<Text>) -> T,
+    ) -> Result<&T, &str> {
+        let text = self.0.text.as_ref().map_err(String::as_str)?;
+        Ok(self.0.attachments.get_or_make(|| make(text)))
+    }
+
     /// The driver's program, built now if the cache had put that off.
     fn built(&self) -> Result<&ProgramObject> {
         if let Some(postponed) = self.0.postponed() {
@@ -87,8 +126,31 @@ impl Program {
         };
         match postponed.kernels.get(name) {
             Some(limits) => Ok(Some(limits)),
-            None => Err(Failure::NoSuchKernel.of("clCreateKernel")),
+            None => c_string("the kernel's name", name)
+                .and(Err(Failure::NoSuchKernel.of("clCreateKernel"))),
         }
+    }
+
+    /// The parameters of the kernel `name`, if the cache has kept them.
+    pub(crate) fn remembered_arguments(&self, name: &str) -> Option<&[ArgInfo]> {
+        Some(self.0.origin.as_ref()?.arguments.get(name)?)
+    }
+
+    /// What the driver may call the user's `name` instead.
+    pub(crate) fn renamed(&self, name: &str) -> Option<String> {
+        let renamed = format!("{RENAMED}{name}");
+        (self.users_name(&renamed) == name).then_some(renamed)
+    }
+
+    /// The user's name for a kernel or a parameter that the driver calls `name`.
+    pub(crate) fn users_name<'a>(&self, name: &'a str) -> &'a str {
+        let is_renamed = |_: &&str| {
+            self.context().platform().quirks().renames_built_ins
+                && !self.0.given.listing.text().contains(name)
+        };
+        name.strip_prefix(RENAMED)
+            .filter(is_renamed)
+            .unwrap_or(name)
     }
 
     /// Creates the kernel `name`. If there is none, that is [`Failure::NoSuchKernel`](crate::driver::failure::Failure).
@@ -151,6 +213,13 @@ impl Program {
 
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
+        let symbols = self.kernel_symbols()?;
+        let users = symbols.iter().filter(|symbol| *symbol != MARKER);
+        Ok(users.map(|symbol| self.users_name(symbol).into()).collect())
+    }
+
+    /// The driver's names for its kernels, ours among them.
+    fn kernel_symbols(&self) -> Result<Vec<String>> {
         if let Some(postponed) = self.0.postponed() {
             return Ok(postponed.names.clone());
         }
@@ -168,9 +237,14 @@ impl Program {
         }
     }
 
-    /// What the compiler said for `device`, such as warnings.
+    /// What the compiler said for `device`, such as warnings, with places in your own texts.
     pub fn build_log(&self, device: &Device) -> Result<String> {
-        self.0.log(device)
+        Ok(self.0.read_log(device)?.text)
+    }
+
+    /// [`build_log`](Self::build_log) as data.
+    pub fn build_messages(&self, device: &Device) -> Result<Vec<BuildMessage>> {
+        Ok(self.0.read_log(device)?.messages)
     }
 
     /// The options that the driver says it was built with for `device`.
@@ -188,10 +262,11 @@ impl Program {
         self.built()?.binary(device)
     }
 
-    /// The source that the driver was given. It may have none for a program made in another way.
+    /// The text that the driver was given: your macros and source, with the headers inlined and some
+    /// lines of ours. It may have none for a program that is made in another way.
     pub fn source(&self) -> Result<Option<String>> {
-        if let Some(origin) = &self.0.origin {
-            return Ok(Some(origin.source.clone()));
+        if let Some(source) = self.0.given.source() {
+            return Ok(Some(source.trim().into()));
         }
         let source = self.0.handle.info(sys::CL_PROGRAM_SOURCE).text()?;
         Ok(Some(source).filter(|source| !source.is_empty()))

@@ -9,6 +9,8 @@ use opencl_sys as sys;
 use super::Program;
 use super::cache::Origin;
 use super::cache::postponed::Postponed;
+use super::log::{Given, Log};
+use super::text::Text;
 use crate::device::{Device, ids};
 use crate::driver::failure::Failure;
 use crate::driver::handle::{Handle, Raw};
@@ -17,6 +19,7 @@ use crate::error::{Error, ErrorKind, Result, refuse};
 use crate::exec::context::Context;
 use crate::exec::queue::exit;
 use crate::memory::buffer::zeroed_vec;
+use crate::sync::Attachments;
 
 pub(super) struct ProgramObject {
     pub(super) handle: Handle,
@@ -25,6 +28,12 @@ pub(super) struct ProgramObject {
     pub(super) context: Context,
     /// Only for a program from the cache.
     pub(super) origin: Option<Origin>,
+    /// What its logs are about.
+    pub(super) given: Given,
+    /// Its OpenCL C, or why the front end cannot read that.
+    pub(super) text: Result<Arc<Text>, String>,
+    /// What the front end has made of that.
+    pub(super) attachments: Attachments,
 }
 
 /// A build that the driver refused.
@@ -42,6 +51,11 @@ impl ProgramObject {
             devices: devices.to_vec(),
             context: context.clone(),
             origin: None,
+            given: Given::default(),
+            text: Err(
+                "its program is a binary, SPIR-V, built in, linked from parts or adopted".into(),
+            ),
+            attachments: Attachments::default(),
         }
     }
 
@@ -89,10 +103,15 @@ impl ProgramObject {
     pub(super) fn run_compiler(&self, flags: &str) -> Result<(), BuildFailure> {
         let flags = self.compiler_flags(flags)?;
         let built = self.handle.build(&ids(&self.devices), &flags);
+        self.note_compiled();
+        built.map_err(|error| self.failure(error))
+    }
+
+    /// Must follow whatever may have run a part of the driver's compiler for the first time.
+    fn note_compiled(&self) {
         if self.context.platform().quirks().crashes_at_exit {
             exit::come_first();
         }
-        built.map_err(|error| self.failure(error))
     }
 
     /// Collects the logs, whatever the error code: drivers differ in which they give.
@@ -134,6 +153,11 @@ impl ProgramObject {
         Ok(())
     }
 
+    /// What the compiler said for `device`, with places in the user's texts.
+    pub(super) fn read_log(&self, device: &Device) -> Result<Log> {
+        Ok(self.given.read(&self.log(device)?))
+    }
+
     pub(super) fn log(&self, device: &Device) -> Result<String> {
         self.require_device(device)?;
         let place = self.devices.iter().position(|own| own == device);
@@ -156,6 +180,7 @@ impl ProgramObject {
             .collect::<Result<Vec<_>>>()?;
         // SAFETY: each has the size just reported, and the program is not built again.
         unsafe { self.handle.read_binaries(&mut binaries, listed.len()) }?;
+        self.note_compiled();
         // PoCL keeps one binary for a device and all its sub-devices.
         let ours = |raw: &Raw| {
             self.devices
@@ -206,26 +231,30 @@ pub(super) fn check_devices(context: &Context, devices: &[Device]) -> Result<()>
 }
 
 impl BuildFailure {
-    /// The error to show, with each log passed through `rewrite`.
-    pub(crate) fn into_error(self, rewrite: impl Fn(&str) -> String) -> Error {
+    /// The error to show, for a compiler that was `given` this.
+    pub(crate) fn into_error(self, given: &Given) -> Error {
         if self.logs.is_empty() {
             return self.error;
         }
-        let report = |(device, log): &(Device, String)| match log.as_str() {
-            "" => format!(
-                "the build failed on {} with no log: {}",
-                device.name(),
-                self.error
-            ),
-            log => format!("the build failed on {}:\n{}", device.name(), rewrite(log)),
-        };
-        let message = self.logs.iter().map(report).collect::<Vec<_>>().join("\n");
-        Error::new(ErrorKind::Build, message).with_status(self.error.status())
+        let (mut reports, mut said) = (Vec::new(), Vec::new());
+        for (device, log) in &self.logs {
+            let (name, Log { text, messages }) = (device.name(), given.read(log));
+            reports.push(match text.as_str() {
+                "" => format!("the build failed on {name} with no log: {}", self.error),
+                _ => format!("the build failed on {name}:\n{text}"),
+            });
+            if !said.contains(&messages) {
+                said.push(messages);
+            }
+        }
+        Error::new(ErrorKind::Build, reports.join("\n"))
+            .with_status(self.error.status())
+            .with_build(said.concat(), given.source())
     }
 
-    /// The error to show, with the logs as the driver wrote them.
-    pub(super) fn verbatim(self) -> Error {
-        self.into_error(str::to_owned)
+    /// The error to show, with the places as the driver wrote them.
+    pub(crate) fn verbatim(self) -> Error {
+        self.into_error(&Given::default())
     }
 }
 

@@ -3,6 +3,8 @@
 //! Generated programs take these too, so no safe option may define a macro of the user's, add an
 //! include path, set the language version or change the type of an expression.
 
+pub(crate) const ARG_INFO: &str = "-cl-kernel-arg-info";
+
 /// Options for the driver's compiler, from a list that is safe for any program.
 ///
 /// Macros, headers and the language version are part of the source: give them to `#[kernels]`, or
@@ -66,6 +68,9 @@ impl BuildOptions {
     /// If these options build a `#[kernels]` module, they must not change what its source means,
     /// as `-D`, `-cl-std` or `-cl-single-precision-constant` can: its launches are checked against
     /// what the macro read. They must not make the compiler do harm, such as by loading a plug-in.
+    ///
+    /// Source that is given at run time may be built with any option, but with one that could change
+    /// its meaning, its kernels have no safe [`launch`](crate::Kernel::launch).
     pub unsafe fn raw(mut self, options: impl Into<String>) -> Self {
         self.raw.push(options.into());
         self
@@ -76,6 +81,25 @@ impl BuildOptions {
             self.flags.insert(place, flag);
         }
         self
+    }
+
+    /// The first raw option that may change what a source means, unseen by the front end.
+    pub(super) fn hidden_meaning(&self) -> Option<&str> {
+        let starts =
+            |flag: &str, starts: &[&str]| starts.iter().any(|start| flag.starts_with(start));
+        let mut flags = self.raw.iter().flat_map(|raw| raw.split_whitespace());
+        flags.find(|flag| {
+            !starts(flag, &["-cl-", "-w", "-W", "-g", "-O"])
+                || starts(
+                    flag,
+                    &[
+                        "-cl-std",
+                        "-cl-ext",
+                        "-cl-single-precision-constant",
+                        "-Wp,",
+                    ],
+                )
+        })
     }
 
     /// The options as the driver takes them.

@@ -1,14 +1,12 @@
 //! Fills memory with an element of any size.
 
-use std::sync::Arc;
-
 use bytemuck::Pod;
 
 use crate::error::Result;
 use crate::exec::order::Access;
 use crate::exec::queue::Queue;
 use crate::exec::queue::submit::Completion;
-use crate::memory::buffer::allocation::Allocation;
+use crate::memory::buffer::Buffer;
 use crate::memory::buffer::region::Region;
 use crate::memory::buffer::slice::Slice;
 use crate::profile::Activity;
@@ -54,14 +52,8 @@ impl Queue {
     fn fill_by_doubling(&self, region: &Region, element: &[u8]) -> Result<()> {
         let total = region.bytes();
         let seed = element.repeat(SEED_BYTES.min(total).div_ceil(element.len()));
-        self.copy_region(
-            region,
-            &Region::whole(Arc::new(Allocation::copy_of(
-                &self.context,
-                opencl_sys::CL_MEM_READ_WRITE,
-                &seed,
-            )?)),
-        )?;
+        let source = Buffer::builder(&self.context).upload(&seed)?;
+        (source.region().iter()).try_for_each(|source| self.copy_region(region, source))?;
         self.repeat_start(region, seed.len())
     }
 

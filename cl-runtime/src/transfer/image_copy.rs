@@ -1,14 +1,11 @@
 //! Copies and fills images on the device. None of it blocks.
 
-use std::sync::Arc;
-
 use bytemuck::Pod;
 
 use crate::error::{Result, refuse};
 use crate::exec::order::Access;
 use crate::exec::queue::Queue;
 use crate::exec::queue::submit::Completion;
-use crate::memory::buffer::allocation::Allocation;
 use crate::memory::buffer::region::Region;
 use crate::memory::buffer::slice::Slice;
 use crate::memory::grid::coordinates;
@@ -143,10 +140,11 @@ impl Queue {
             });
         }
         if region.offset() != 0 && self.device().platform().quirks().scales_copy_offset {
-            let spare = Allocation::uninitialized(self.context(), area.bytes())?;
-            let spare = Region::whole(Arc::new(spare));
-            self.copy_area_to_region(&spare, area)?;
-            return self.copy_region(region, &spare);
+            let spare = self.zeros::<u8>(area.bytes())?;
+            return spare.region().iter().try_for_each(|spare| {
+                self.copy_area_to_region(spare, area)?;
+                self.copy_region(region, spare)
+            });
         }
         self.submit(
             Activity::transfer("copy image", region.bytes()),

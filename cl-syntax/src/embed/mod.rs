@@ -106,6 +106,12 @@ impl Unit {
     }
 }
 
+/// The macro that must be defined before the embedded text if the `param` `name` has the
+/// [text](crate::Setting::Text) that the source was read with.
+pub fn unchanged_marker(name: &str) -> String {
+    format!("{PREFIX}unchanged_{name}")
+}
+
 /// The macro that is defined if the driver takes our arm of a conditional.
 fn marker(conditional: usize) -> String {
     format!("{PREFIX}arm_{conditional}")

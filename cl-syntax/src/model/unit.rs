@@ -45,6 +45,8 @@ pub struct Unit {
     pub conditionals: Vec<Conditional>,
     /// The declarations that were not understood, and that no kernel's signature needs.
     pub skipped: Vec<Skipped>,
+    /// The first mistake in each kernel's signature that has one, if the reading was lenient.
+    pub(crate) refused: HashMap<FunctionId, Diagnostic>,
     pub(crate) exprs: Vec<Expr>,
     /// The values of the names in bodies that stand for `const` variables.
     pub(crate) local_constants: HashMap<ExprId, Value>,
@@ -81,7 +83,7 @@ pub struct VariableId(pub usize);
 
 /// A kernel's definition.
 ///
-/// In a unit without errors, each parameter has a name, and is a number, vector, enum, record,
+/// In a unit without errors that was not read leniently, each parameter has a name, and is a number, vector, enum, record,
 /// image, sampler, pipe or `queue_t`, or points to `global`, `constant` or `local` memory that
 /// holds `void` or data whose layout is known and the same on every device.
 #[derive(Clone, Debug)]

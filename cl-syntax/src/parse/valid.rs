@@ -3,7 +3,7 @@
 //! Some of these the language forbids. The rest have a layout that depends on the device, which
 //! no one Rust type could match.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::lex::symbol::kw;
 use crate::lex::token::{Token, TokenKind, TokenRange};
@@ -12,9 +12,9 @@ use crate::model::unit::{Kernel, Unit};
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
 
-/// Adds the mistakes in the kernels' signatures to the unit's errors.
-pub(crate) fn check_kernels(unit: &mut Unit) {
-    let mut errors = Vec::new();
+/// Adds the mistakes in the kernels' signatures to the unit's errors, or if it `is_lenient`, to those kernels.
+pub(crate) fn check_kernels(unit: &mut Unit, is_lenient: bool) {
+    let (mut errors, mut refused) = (Vec::new(), HashMap::new());
     let mut passed = HashSet::new();
     for kernel in &unit.kernels {
         errors.extend(check_head(unit, kernel).err());
@@ -33,10 +33,16 @@ pub(crate) fn check_kernels(unit: &mut Unit) {
                     .err(),
             );
         }
+        if is_lenient && let Some(first) = errors.drain(..).next() {
+            refused.insert(kernel.function, *first);
+            // A record with a mistake must be looked at again for the next kernel.
+            passed.clear();
+        }
         if errors.len() > 1000 {
             break;
         }
     }
+    unit.refused = refused;
     errors.into_iter().for_each(|error| unit.report(*error));
 }
 

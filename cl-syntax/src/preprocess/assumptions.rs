@@ -24,10 +24,19 @@ pub(super) struct Test {
 }
 
 impl Preprocessor<'_> {
+    /// The index of the `param` called `name`.
+    pub(super) fn param(&self, name: Symbol) -> Option<u16> {
+        let mut params = self.options.params.iter();
+        params
+            .position(|param| param.0 == self.unit[name])?
+            .try_into()
+            .ok()
+    }
+
     /// Notes that `test` reads a name that the source did not decide.
     pub(super) fn depend(&self, test: &mut Test, name: Symbol, origin: Origin, defined: bool) {
-        let kind = match origin {
-            Origin::Param(index) => DependencyKind::Param(index),
+        let kind = match (origin, self.param(name)) {
+            (Origin::Param(index), _) | (_, Some(index)) => DependencyKind::Param(index),
             _ => predefined::kind(&self.unit[name]),
         };
         test.depends.push(Dependency {

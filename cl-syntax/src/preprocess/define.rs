@@ -6,6 +6,7 @@ use super::Preprocessor;
 use crate::lex::symbol::{Symbol, kw};
 use crate::lex::token::{Origin, Punct, Token, TokenKind};
 use crate::source::diagnostic::{Diagnostic, Result};
+use crate::source::options::Setting;
 
 /// All that is known of one name.
 #[derive(Clone, Default)]
@@ -74,9 +75,7 @@ impl Preprocessor<'_> {
     /// `# define name [( parameters )] replacement`, given the line from `name` on.
     pub(super) fn define(&mut self, line: &[Token]) -> Result<()> {
         let name = self.macro_name(line)?;
-        if let Some(MacroKind::Predefined(Origin::Param(_))) =
-            self.definition(name.text).map(|old| old.kind)
-        {
+        if self.definition(name.text).is_some() && self.is_given(name.text) {
             let text = self.spelling(&name);
             let error = Diagnostic::new(format!(
                 "`{text}` is a `param`, but the source defines it too"
@@ -105,6 +104,14 @@ impl Preprocessor<'_> {
         let definition = Rc::new(Macro { name, kind, body });
         self.state.definitions.push(Rc::clone(&definition));
         self.set_macro(&name, Some(definition))
+    }
+
+    /// Whether `name` is a `param` that has a value. One flag may well define another.
+    fn is_given(&self, name: Symbol) -> bool {
+        let setting = self
+            .param(name)
+            .map(|index| &self.options.params[usize::from(index)].1);
+        matches!(setting, Some(Setting::Number(_) | Setting::Text(_)))
     }
 
     /// The identifier that `line` must start with.

@@ -8,13 +8,13 @@ use std::rc::Rc;
 use super::encoding::Decoded;
 use super::outline::{Guard, Outline};
 use super::{Preprocessor, position};
-use crate::embed::PREFIX;
+use crate::embed::{PREFIX, unchanged_marker};
 use crate::lex;
 use crate::lex::symbol::Symbol;
 use crate::lex::token::{Token, TokenKind};
 use crate::source::clean::clean;
 use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::options::{Input, normalize};
+use crate::source::options::{Input, Setting, normalize};
 use crate::source::{Span, limits};
 
 /// A file that has been lexed.
@@ -33,43 +33,59 @@ pub(super) struct Header {
 }
 
 impl Preprocessor<'_> {
-    /// Reads the options' macros as a file of `#define`s.
+    /// Reads the options' macros as files of `#define`s.
     pub(super) fn read_options(&mut self) -> Result<()> {
-        let options = self.options;
-        for (defines, embedded) in [(&options.generics, false), (&options.defines, true)] {
-            let mut text = String::new();
-            for define in defines {
-                let head = define.name.split('(').next().unwrap_or_default();
-                let line = format!("#define {} {}", define.name, define.value);
-                let cleaned = clean(&line);
-                let continues = cleaned.ends_with("\\\n")
-                    || lex::lex(&cleaned, 0, &mut self.unit.symbols).is_err();
-                if head.is_empty()
-                    || lex::classify(head) != Some(TokenKind::Ident)
-                    || line.contains(['\n', '\r'])
-                    || continues
-                {
-                    let message = format!("cannot define {:?} as {:?}", define.name, define.value);
-                    return Err(Diagnostic::new(message)
-                        .note("the name must be an identifier, and the value one line")
-                        .into());
-                }
-                let _ = writeln!(text, "{line}");
-            }
-            let header = self.add_text(
-                "<define>".into(),
-                None,
-                Decoded::of_text(&text),
-                (1, 1),
-                Vec::new(),
-            )?;
-            self.enter(header, Span::default())?;
-            self.run()?;
-            if !embedded || defines.is_empty() {
-                self.unit.plan.pieces.clear();
+        // Under a conditional, a text counts as what the driver may read otherwise.
+        let mut texts = String::new();
+        for (name, setting) in &self.options.params {
+            if let Setting::Text(value) = setting {
+                let (marker, line) = (unchanged_marker(name), self.define_line(name, value)?);
+                let _ = write!(texts, "#if {marker}\n{line}#endif\n");
             }
         }
+        self.read_defines("<param>", &texts)?;
+        self.unit.plan.pieces.clear();
+
+        let defines = self.options.defines.iter();
+        let lines = defines.map(|define| self.define_line(&define.name, &define.value));
+        let text = lines.collect::<Result<String>>()?;
+        self.read_defines("<define>", &text)?;
+        if text.is_empty() {
+            self.unit.plan.pieces.clear();
+        }
         Ok(())
+    }
+
+    fn define_line(&mut self, name: &str, value: &str) -> Result<String> {
+        let head = name.split('(').next().unwrap_or_default();
+        let line = format!("#define {name} {value}");
+        let cleaned = clean(&line);
+        let continues =
+            cleaned.ends_with("\\\n") || lex::lex(&cleaned, 0, &mut self.unit.symbols).is_err();
+        if head.is_empty()
+            || lex::classify(head) != Some(TokenKind::Ident)
+            || line.contains(['\n', '\r'])
+            || continues
+        {
+            return Err(
+                Diagnostic::new(format!("cannot define {name:?} as {value:?}"))
+                    .note("the name must be an identifier, and the value one line")
+                    .into(),
+            );
+        }
+        Ok(line + "\n")
+    }
+
+    fn read_defines(&mut self, name: &str, text: &str) -> Result<()> {
+        let header = self.add_text(
+            name.into(),
+            None,
+            Decoded::of_text(text),
+            (1, 1),
+            Vec::new(),
+        )?;
+        self.enter(header, Span::default())?;
+        self.run()
     }
 
     pub(super) fn read_input(&mut self, input: &Input) -> Result<()> {

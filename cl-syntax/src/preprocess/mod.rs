@@ -14,6 +14,7 @@ mod directive;
 mod encoding;
 mod expand;
 mod include;
+mod influence;
 mod load;
 mod outline;
 mod position;

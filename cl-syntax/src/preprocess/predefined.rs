@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use super::Preprocessor;
 use super::define::{Macro, MacroKind, Part};
+use crate::embed::unchanged_marker;
 use crate::lex;
 use crate::lex::literal;
 use crate::lex::token::{Origin, Token, TokenKind};
 use crate::model::unit::DependencyKind;
 use crate::source::Span;
 use crate::source::diagnostic::{Diagnostic, Result};
-use crate::source::options::Std;
+use crate::source::options::{Setting, Std};
 
 /// Macros whose values the standard fixes, as `name value` lines.
 const STANDARD: &str = "\
@@ -175,18 +176,22 @@ impl Preprocessor<'_> {
             slot.definition.take_if(|_| value.is_none());
         }
 
-        for (index, param) in options.params.iter().enumerate() {
-            let value = param.value.trim_matches(['(', ')', ' ']);
+        for (index, (name, setting)) in options.params.iter().enumerate() {
+            let (name, value) = match setting {
+                Setting::Number(value) => (name.clone(), value.trim_matches(['(', ')', ' '])),
+                Setting::Text(_) => (unchanged_marker(name), "1"),
+                Setting::Flag(true) => (name.clone(), "1"),
+                Setting::Flag(false) => continue,
+            };
             let (Ok(index), Some(_)) = (u16::try_from(index), literal::number(value)) else {
                 return Err(Diagnostic::new(format!(
-                    "the value of `param` `{}` is not a number: `{value}`",
-                    param.name
+                    "the value of `param` `{name}` is not a number: `{value}`"
                 ))
                 .into());
             };
             let name = Token::new(
                 TokenKind::Ident,
-                self.unit.symbols.intern(&param.name),
+                self.unit.symbols.intern(&name),
                 Span::default(),
             );
             let body = vec![Part::plain(Token::new(
@@ -196,6 +201,7 @@ impl Preprocessor<'_> {
             ))];
             let kind = MacroKind::Predefined(Origin::Param(index));
             self.set_macro(&name, Some(Rc::new(Macro { name, kind, body })))?;
+            self.slot(name.text).decided = !matches!(setting, Setting::Flag(_));
         }
         Ok(())
     }

@@ -21,7 +21,7 @@ const TRIGRAPHS: &[(&str, &str)] = &[
 ];
 
 /// `text` with plain line ends and continuations, and without a C++ raw string around it.
-pub(crate) fn clean(text: &str) -> String {
+pub fn clean(text: &str) -> String {
     // DOS editors end a file with Ctrl-Z.
     let text = text
         .trim_start_matches('\u{feff}')

@@ -47,17 +47,16 @@ pub struct Options {
     pub std: Std,
     /// Macros fixed at compile time. The embedded source defines them.
     pub defines: Vec<Define>,
-    /// Macros that name a type, each with one of its types. The embedded source does not define
-    /// them.
-    pub generics: Vec<Define>,
-    /// Macros whose value is chosen at run time, each with the number to read the source with.
-    /// The embedded source does not define them.
-    pub params: Vec<Define>,
+    /// Macros whose value is chosen at run time, each with the one to read the source with. The
+    /// embedded source does not define them.
+    pub params: Vec<(String, Setting)>,
     /// What the driver defines, where that is known: a macro and its value, or `None` if it is not
     /// defined. An empty value keeps the one that the standard gives the macro.
     pub device_macros: Vec<(String, Option<String>)>,
     /// Whether the device has 32-bit addresses, and so `size_t` is a `uint`.
     pub narrow_addresses: bool,
+    /// Whether a signature that no Rust type could match costs only its kernel's safe launch.
+    pub is_lenient: bool,
 }
 
 impl Options {
@@ -66,6 +65,17 @@ impl Options {
         let mut macros = self.device_macros.iter();
         macros.any(|(name, value)| name == "cl_khr_fp64" && value.is_none())
     }
+}
+
+/// The value of a macro that is chosen at run time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// A literal, which may have a sign and brackets.
+    Number(String),
+    /// One line of OpenCL C.
+    Text(String),
+    /// Whether it is defined, as 1.
+    Flag(bool),
 }
 
 /// A macro given as an option.

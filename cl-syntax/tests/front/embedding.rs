@@ -17,7 +17,7 @@ fn text_stands_alone_and_maps_back() {
     };
     let options = Options {
         defines: vec![Define::new("N", "4")],
-        generics: vec![Define::new("T", "float")],
+        params: vec![("T".into(), cl_syntax::Setting::Text("float".into()))],
         ..Options::default()
     };
     let embedded = cl_syntax::parse(&[input], &options, &files).embed();

@@ -10,13 +10,13 @@ mod preprocessor;
 
 use std::fmt::Write;
 
-use cl_syntax::{Define, Input, Memory, Options, TypeKind, Unit};
+use cl_syntax::{Input, Memory, Options, TypeKind, Unit};
 use expect_test::Expect;
 
 /// Reads `main.cl` among `files`, with the param `TILE` as 16 and the folder `inc` for headers.
 fn read(files: &Memory) -> Unit {
     let options = Options {
-        params: vec![Define::new("TILE", "16")],
+        params: vec![("TILE".into(), cl_syntax::Setting::Number("16".into()))],
         include_dirs: vec!["inc".into()],
         ..Options::default()
     };

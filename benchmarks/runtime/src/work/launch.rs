@@ -1,6 +1,9 @@
 //! Launches: small ones, awkward ranges, and the first at each of many sizes.
 
+use std::cell::{Cell, RefCell};
 use std::time::{SystemTime, UNIX_EPOCH};
+
+use cl_runtime::Program;
 
 use crate::Result;
 use crate::libraries::{Libraries, Library, each};
@@ -15,6 +18,31 @@ pub fn small(all: &Libraries) -> Result {
         compare(&title, 101, 0, each!(all, saxpy(&x, 200)))?;
     }
     Ok(())
+}
+
+/// A `Kernel` from run-time source against a generated launcher.
+pub fn dynamic(all: &Libraries) -> Result {
+    let (queue, n) = (&all.ours.queue, 1024);
+    let program = Program::builder(queue.context()).define("SALT", 0);
+    let program = program.source(include_str!("../saxpy.cl")).build()?;
+    let data = pattern(n);
+    let contender = |name: &str, sets_again: bool| -> Result<_> {
+        let (kernel, is_set) = (RefCell::new(program.kernel("saxpy")?), Cell::new(false));
+        let contender = repeated(&all.ours, &data, 200, move |_, y, x| {
+            let mut kernel = kernel.borrow_mut();
+            if !is_set.replace(true) || sets_again {
+                kernel.set_arg(0, y)?.set_arg(1, x)?.set_arg(2, 2f32)?.set_arg(3, n as u32)?;
+            }
+            Ok(kernel.launch(queue, n)?)
+        });
+        Ok(contender?.named(name.into()))
+    };
+    let contenders = vec![
+        saxpy(&all.ours, &data, 200)?.named("launcher".into()),
+        contender("Kernel", false)?,
+        contender("Kernel, set each time", true)?,
+    ];
+    compare(&format!("one launch of saxpy over {n} items, of 200 in a row"), 101, 0, contenders)
 }
 
 pub fn awkward_ranges(all: &Libraries) -> Result {

@@ -43,15 +43,16 @@ impl<'a> HostLoan<'a> {
 
     /// Whether the command has ended, if the driver can say. It may wait for that.
     fn has_ended(&self, lane: &Arc<Lane>) -> Option<bool> {
-        let status = self.event.as_ref().map(|event| event.handle().status());
-        let is_over = matches!(
-            status,
-            Some(Ok(EventStatus::Complete | EventStatus::Failed(_)))
-        );
-        if is_over || lane.finish().is_ok() || lane.handle.finish().is_ok() {
-            return Some(true);
+        match self.event.as_ref().map(|event| event.handle().status()) {
+            Some(Ok(status)) => {
+                let _ = lane.flush();
+                Some(matches!(
+                    status,
+                    EventStatus::Complete | EventStatus::Failed(_)
+                ))
+            }
+            _ => (lane.finish().is_ok() || lane.handle.finish().is_ok()).then_some(true),
         }
-        status?.ok().map(|_| false)
     }
 }
 

@@ -38,9 +38,10 @@ impl Queue {
         completion: Completion,
         enqueue: impl FnOnce(Command) -> Result<()>,
     ) -> Result<Option<Event>> {
-        if self.lane.domain.has_guards()
-            && (touches.clone().into_iter()).any(|touch| touch.is_suspect())
-        {
+        // Shared memory can become suspect until its lock is held.
+        let has_guards = self.lane.domain.has_guards();
+        let may_be_suspect = |touch: Touch<'_>| touch.shared || has_guards && touch.is_suspect();
+        if touches.clone().into_iter().any(may_be_suspect) {
             return self.submit_suspect(activity, touches, completion, enqueue);
         }
         self.submit_ordered(activity, touches, completion, enqueue)
@@ -89,13 +90,12 @@ impl Queue {
                 // PoCL reports success for a blocking command that a failed user event cancelled.
                 Completion::Blocking => lane.handle.context().may_cancel(),
             };
-        if !needs_event
-            && touches
-                .clone()
-                .into_iter()
-                .all(|touch| touch.is_ready(lane))
+        let blocking = completion == Completion::Blocking;
+        let shared = touches.clone().into_iter().any(|touch| touch.shared);
+        let guard = shared.then(|| lock(&lane.domain.shared));
+        if !(needs_event || shared && blocking)
+            && (touches.clone().into_iter()).all(|touch| touch.is_ready(lane))
         {
-            let blocking = completion == Completion::Blocking;
             enqueue(Command {
                 blocking,
                 awaited: blocking,
@@ -107,6 +107,7 @@ impl Queue {
             }
             return Ok(None);
         }
+        drop(guard);
         self.submit_tracked(activity, touches, completion, needs_event, enqueue)
     }
 
@@ -126,6 +127,8 @@ impl Queue {
         let waits_later = (shared || lane.takes_turns) && blocking;
         lane.prepare_to_wait()?;
         lane.untracked.begin();
+        // It waits when it is dropped, which must be after the lock is.
+        let mut loan;
         let guard = shared.then(|| lock(&lane.domain.shared));
 
         let mut waits = Vec::new();
@@ -152,7 +155,7 @@ impl Queue {
             awaited: by_event || completion != Completion::Detached,
             ..lane.command()
         })?;
-        let mut loan = waits_later.then(|| HostLoan::new(lane));
+        loan = waits_later.then(|| HostLoan::new(lane));
         let hold = match lane.out_of_order {
             true => lane.hold.out_of_order(holds.into_iter()),
             false => lane.hold.current(),

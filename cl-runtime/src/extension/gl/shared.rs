@@ -199,6 +199,7 @@ impl<M> Shared<M> {
                 // SAFETY: the object is shared with OpenGL.
                 unsafe { command.release_to_gl(&self.handle) }?;
                 self.acquired = false;
+                self.usage.lend();
                 Ok(())
             },
         )?;

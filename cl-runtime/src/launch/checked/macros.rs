@@ -1,12 +1,6 @@
-//! Learns what a driver says of the names that a source tests with `#if`.
-//!
-//! The device's properties nearly always tell. So the user's build gets a *marker* kernel only if
-//! the driver says otherwise, and only then is a program of ours built to ask.
+//! Asks a driver for the names that a source tests with `#if`, where it does not say what was expected.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
-
-use cl_syntax::Std;
 
 use super::source::run_once;
 use crate::device::Device;
@@ -17,63 +11,11 @@ use crate::exec::queue::Queue;
 use crate::launch::entry::Entry;
 use crate::program::Program;
 use crate::program::cache::Launches;
-
-/// Each name with its value if it is defined. A value that is not an integer is empty.
-pub(super) type Macros = BTreeMap<String, Option<String>>;
-
-const MARKER: &str = "cl_runtime__differs";
+use crate::program::macros::{MARKER, Macros};
+use crate::program::object::BuildFailure;
 
 /// The most bytes of a macro's text that are read.
 const ANSWER_BYTES: usize = 32;
-
-/// What matters to any source, even one that does not test it.
-pub(super) fn basics(device: &Device, std: Std) -> Macros {
-    expect(device, std, false, &["cl_khr_fp64", "__OPENCL_VERSION__"])
-}
-
-/// What the driver of `device` is likely to say of `names`.
-pub(super) fn expect(device: &Device, std: Std, fast_math: bool, names: &[&str]) -> Macros {
-    let version = device.version();
-    let value = |name: &str| {
-        let is_defined = match name {
-            "__OPENCL_VERSION__" => {
-                return Some((version.major() * 100 + version.minor() * 10).to_string());
-            }
-            "__OPENCL_C_VERSION__" => return Some((std as u32).to_string()),
-            "cl_khr_fp64" => device.has_f64(),
-            "__ENDIAN_LITTLE__" => device.is_little_endian(),
-            "__IMAGE_SUPPORT__" => device.has_images(),
-            "__FAST_RELAXED_MATH__" => fast_math,
-            _ if name.starts_with("CL_VERSION_") => return Some(String::new()),
-            _ if name.starts_with("M_") || name.starts_with("DBL_") => {
-                return device.has_f64().then(String::new);
-            }
-            _ => device.has_extension(name),
-        };
-        is_defined.then(|| "1".into())
-    };
-    names
-        .iter()
-        .map(|&name| (name.into(), value(name)))
-        .collect()
-}
-
-/// The text that defines the marker unless the driver says what is `expected`.
-pub(super) fn marker(expected: &Macros) -> String {
-    let agrees = |(name, value): (&String, &Option<String>)| match value.as_deref() {
-        None => format!("!defined({name})"),
-        Some("") => format!("defined({name})"),
-        Some(value) => format!("defined({name}) && {name} + 0 == {value}"),
-    };
-    let terms: Vec<String> = expected.iter().map(agrees).collect();
-    match terms.is_empty() {
-        true => String::new(),
-        false => format!(
-            "#if !({})\n__kernel void {MARKER}(void) {{}}\n#endif\n",
-            terms.join(" && ")
-        ),
-    }
-}
 
 /// Whether the marker is in `program` on any of its devices.
 pub(super) fn is_marked(program: &Program) -> Result<bool> {
@@ -119,7 +61,7 @@ pub(super) fn ask(
         flags.trim_end(),
         Launches::Certain,
     )
-    .map_err(|failure| failure.into_error(str::to_owned))?;
+    .map_err(BuildFailure::verbatim)?;
     let queue = Queue::builder(context).device(device).build()?;
     let answers = queue.zeros(names.len() * ANSWER_BYTES)?;
     // SAFETY: the kernel takes the buffer, which is ours, and writes each answer to its own part.

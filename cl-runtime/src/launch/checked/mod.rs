@@ -41,11 +41,13 @@ pub(crate) struct CheckedKernel {
     /// The kernel as the driver built it from the user's text.
     entry: Entry,
     source: Arc<Source>,
-    /// The fingerprint of the signature that its arguments were typed for, if there is one.
-    signature: Option<u64>,
-    /// For each device of the context: the kernel there, or why it has no safe launch.
-    devices: Box<[Lazy<Result<OnDevice>>]>,
+    /// The fingerprint of the signature that its arguments were typed for.
+    signature: u64,
+    devices: OnDevices,
 }
+
+/// For each device of the context: a kernel there, or why it has no safe launch.
+type OnDevices = Arc<[Lazy<Result<OnDevice>>]>;
 
 /// A kernel as one device reads it.
 struct OnDevice {
@@ -63,6 +65,13 @@ struct OnDevice {
 }
 
 impl OnDevice {
+    /// Why the parameter at `position` cannot take memory that is shared, if it cannot.
+    #[inline]
+    fn writes(&self, position: usize) -> Option<&Reason> {
+        let find = || (!self.checked.is_const(position)).then(|| self.checked.writes(position))?;
+        self.writes[position].get_or_init(find).as_ref()
+    }
+
     #[inline]
     fn prover(&self) -> &(Prover, bool) {
         self.prover.get_or_init(|| {
@@ -74,19 +83,35 @@ impl OnDevice {
 }
 
 impl CheckedKernel {
-    /// `entry` must be a kernel of the program that was built from `source`.
-    pub(crate) fn new(entry: Entry, source: Arc<Source>, signature: Option<u64>) -> Self {
+    /// `entry` must be a kernel of the program that has `source`.
+    pub(crate) fn new(entry: Entry, source: &Arc<Source>, signature: u64) -> Self {
         Self {
-            devices: entry
-                .context()
-                .devices()
-                .iter()
-                .map(|_| Lazy::default())
-                .collect(),
+            devices: source.on_devices(),
+            source: Arc::clone(source),
             entry,
-            source,
             signature,
         }
+    }
+
+    /// Like [`new`](Self::new), but it is analysed and printed once however often it is made. So
+    /// `entry` and `signature` must come from `source` alone.
+    pub(crate) fn shared(entry: Entry, source: &Arc<Source>, signature: u64) -> Self {
+        Self {
+            devices: source.shared_on_devices(&entry.name),
+            ..Self::new(entry, source, signature)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn entry(&self) -> &Entry {
+        &self.entry
+    }
+
+    /// Where the kernel writes through its parameter at `position`, if it may on the device at `index`.
+    pub(crate) fn writes(&self, index: usize, position: usize) -> Result<Option<String>> {
+        let kernel = self.on_device(index)?.as_ref().ok();
+        let reason = kernel.and_then(|kernel| kernel.writes(position));
+        Ok(reason.map(|reason| self.source.text.listing.describe(reason)))
     }
 
     /// The outer error may pass, as when memory is short. The inner one is there to stay.
@@ -94,7 +119,7 @@ impl CheckedKernel {
     fn on_device(&self, index: usize) -> Result<&Result<OnDevice>> {
         self.devices[index].get_or_make(|| {
             let (name, device) = (&self.entry.name, &self.entry.context().devices()[index]);
-            let checked = self.source.kernel(&self.entry.program, index, name, self.signature)?;
+            let checked = self.source.kernel(&self.entry, index, self.signature)?;
             let checked = checked.and_then(|checked| match crashes_on(device, &checked) {
                 Some(cause) => Err(cause.into()),
                 None => Ok(checked),
@@ -103,16 +128,17 @@ impl CheckedKernel {
                 Ok(checked) => Ok(OnDevice {
                     private_memory: checked.private_memory(),
                     sees_group: checked.sees_group(),
-                    writes: (self.entry.parameters.iter()).map(|_| OnceLock::new()).collect(),
-                    reads: (self.entry.parameters.iter()).map(|_| OnceLock::new()).collect(),
+                    writes: (self.entry.parameters.iter())
+                        .map(|_| OnceLock::new())
+                        .collect(),
+                    reads: (self.entry.parameters.iter())
+                        .map(|_| OnceLock::new())
+                        .collect(),
                     checked: Arc::new(checked),
                     prover: OnceLock::new(),
                     variants: Variants::default(),
                 }),
-                Err(cause) => Err(Error::new(
-                    ErrorKind::Unsupported,
-                    format!("kernel `{name}` has no safe `launch` here: {cause}; `launch_unchecked` still runs it"),
-                )),
+                Err(cause) => Err(no_launch(name, &cause)),
             })
         })
     }
@@ -188,7 +214,7 @@ impl CheckedKernel {
             self.check_shared(kernel, args)?;
             let (arrangement, rare);
             arrangement = self.arrangement(kernel, &launch)?;
-            let variant = match verdict::judge(kernel, &self.source.lines, &mut launch)? {
+            let variant = match verdict::judge(kernel, &self.source.text.listing, &mut launch)? {
                 None => {
                     kernel
                         .variants
@@ -269,7 +295,7 @@ impl CheckedKernel {
                  give one with `NdRange::new({:?}).local(..)` or `reqd_work_group_size`; \
                  if any power of two will do, use `.any_group()`, or `.round_up()` if it ignores extra work-items",
                 self.entry.name,
-                self.source.lines.describe(sight),
+                self.source.text.listing.describe(sight),
                 range.global
             );
         }
@@ -280,25 +306,21 @@ impl CheckedKernel {
     /// only for the `param`s and the arms of an `#if` that it read.
     #[inline]
     fn check_shared(&self, kernel: &OnDevice, args: &[Arg<'_>]) -> Result<()> {
-        for (position, (arg, writes)) in args.iter().zip(&kernel.writes).enumerate() {
-            let find = || {
-                let is_guarded = kernel.checked.is_const(position);
-                (!is_guarded).then(|| kernel.checked.writes(position))?
-            };
+        for (position, arg) in args.iter().take(kernel.writes.len()).enumerate() {
             if let Value::Memory(region, Access::Write) = arg.0
                 && region.root().usage().permissions().kernel == KernelAccess::WriteOnly
             {
                 self.check_unread(kernel, position)?;
             }
             if let Value::Memory(_, Access::Read) = arg.0
-                && let Some(reason) = writes.get_or_init(find)
+                && let Some(reason) = kernel.writes(position)
             {
                 refuse!(
                     Unsupported,
                     "argument `{}` of kernel `{}` is `read_only`, but with this device and these `param`s {}",
                     self.entry.parameters[position].name,
                     self.entry.name,
-                    self.source.lines.describe(reason)
+                    self.source.text.listing.describe(reason)
                 );
             }
         }
@@ -376,6 +398,16 @@ impl CheckedKernel {
         // SAFETY: the caller's promise is the same.
         unsafe { launch.enqueue(completion) }
     }
+}
+
+/// The error of a kernel that has no safe launch.
+pub(crate) fn no_launch(kernel: &str, cause: &str) -> Error {
+    Error::new(
+        ErrorKind::Unsupported,
+        format!(
+            "kernel `{kernel}` has no safe `launch` here: {cause}; `launch_unchecked` still runs it"
+        ),
+    )
 }
 
 /// What in a kernel would crash the driver of `device` even though it is defined.

@@ -1,11 +1,11 @@
-//! A program's source, and what the front end makes of it on each device.
+//! What the front end makes of a program's text on each device.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use cl_syntax::{Checked, Input, Memory, Module, Options, Printed, Reason, State, Std, Violation};
+use cl_syntax::{Checked, Module, Options, Printed, Reason, State, Std, Unit, Violation};
 
-use super::macros;
-use super::macros::Macros;
+use super::{OnDevices, macros};
 use crate::device::Device;
 use crate::error::fault::Fault;
 use crate::error::{Result, refuse};
@@ -17,32 +17,18 @@ use crate::launch::entry::{Entry, Parameter};
 use crate::memory::buffer::Buffer;
 use crate::program::Program;
 use crate::program::cache::Launches;
+use crate::program::listing::Listing;
+use crate::program::macros::basics;
 use crate::program::object::BuildFailure;
-use crate::program::options::BuildOptions;
+use crate::program::options::ARG_INFO;
+use crate::program::text::{FAST_MATH, Text};
 use crate::range::NdRange;
 use crate::sync::{Lazy, lock};
 
 /// How often a source is read again because an answer of the driver's has uncovered another `#if`.
 const READINGS: usize = 16;
 
-const FAST_MATH: &str = "-cl-fast-relaxed-math";
-
-/// Where the lines of a source came from: runs that each start at a line, with a file and a line in it.
-#[derive(Clone)]
-pub(crate) struct Lines(Arc<[(u32, &'static str, u32)]>);
-
-impl Lines {
-    pub(crate) fn new(runs: Arc<[(u32, &'static str, u32)]>) -> Self {
-        Self(runs)
-    }
-
-    fn locate(&self, line: u32) -> (&'static str, u32) {
-        let run = self.0.iter().rfind(|run| run.0 <= line);
-        run.map_or(("<param>", line), |&(start, file, first)| {
-            (file, first + (line - start))
-        })
-    }
-
+impl Listing {
     /// The fault for a `violation` in the kernel `name`, which `describe` puts into words.
     pub(super) fn fault(
         &self,
@@ -50,37 +36,33 @@ impl Lines {
         mut violation: Violation,
         describe: impl FnOnce(&Violation) -> String,
     ) -> Fault {
-        let (file, line) = self.locate(violation.line);
-        (violation.file, violation.line) = (file.into(), line);
+        let place = self.place(&violation.file, violation.line);
+        (violation.file, violation.line) = (place.file.clone(), place.line);
         let message = format!("kernel `{name}` {}", describe(&violation));
-        Fault::new(
-            name,
-            file,
-            line,
-            violation.work_item.map(|id| id as usize),
-            message,
-        )
+        let work_item = violation.work_item.map(|id| id as usize);
+        Fault::new(name, &place.file, place.line, work_item, message)
     }
 
     pub(super) fn describe(&self, reason: &Reason) -> String {
-        match reason.place.as_ref().map(|place| self.locate(place.1)) {
-            Some((file, line)) => format!("{} ({file}:{line})", reason.message),
+        match reason
+            .place
+            .as_ref()
+            .map(|(file, line)| self.place(file, *line))
+        {
+            Some(place) => format!("{} ({}:{})", reason.message, place.file, place.line),
             None => reason.message.clone(),
         }
     }
 }
 
+/// A program keeps this, so it must not keep the program.
 pub(crate) struct Source {
     context: Context,
-    /// Self-contained, with its macros defined and its headers inlined.
-    text: String,
-    pub(super) lines: Lines,
-    std: Std,
-    flags: String,
-    /// What the driver is expected to say of the names that the source tests.
-    expected: Macros,
+    pub(super) text: Arc<Text>,
     /// For each device of the context.
     readings: Box<[Lazy<Reading>]>,
+    /// What all `Kernel`s of one name share.
+    kernels: Mutex<HashMap<String, OnDevices>>,
 }
 
 struct Reading {
@@ -97,57 +79,38 @@ pub(super) struct SharedState {
 }
 
 impl Source {
-    /// `tested` are the names that an `#if` is known to test, and `std` is as `-cl-std=` takes it.
-    pub(crate) fn new(
-        context: &Context,
-        text: String,
-        lines: Lines,
-        std: &str,
-        options: &BuildOptions,
-        tested: &[&str],
-    ) -> Self {
-        let (std, flags) = (Std::from_name(std).unwrap_or_default(), options.flags());
-        let fast_math = flags.split(' ').any(|flag| flag == FAST_MATH);
-        Self {
-            expected: macros::expect(&context.devices()[0], std, fast_math, tested),
-            readings: context.devices().iter().map(|_| Lazy::default()).collect(),
-            context: context.clone(),
-            text,
-            lines,
-            std,
-            flags,
-        }
+    /// That of `program`, or why the front end cannot read it.
+    pub(crate) fn of(program: &Program) -> Result<&Arc<Self>, &str> {
+        let context = program.context();
+        program.made_of_text(|text| {
+            Arc::new(Self {
+                context: context.clone(),
+                text: Arc::clone(text),
+                readings: context.devices().iter().map(|_| Lazy::default()).collect(),
+                kernels: Mutex::default(),
+            })
+        })
     }
 
-    /// How many lines [`build`](Self::build) puts before the text.
-    pub(crate) fn added_lines(&self) -> u32 {
-        macros::marker(&self.expected).matches('\n').count() as u32
+    /// A place for what is known of a kernel on each device.
+    pub(super) fn on_devices(&self) -> OnDevices {
+        self.readings.iter().map(|_| Lazy::default()).collect()
     }
 
-    /// Has the driver compile the user's own text, followed by `checks`.
-    pub(crate) fn build(&self, checks: &str) -> Result<Program, BuildFailure> {
-        let text = macros::marker(&self.expected) + &self.text + checks;
-        Program::build_source(
-            &self.context,
-            self.context.devices(),
-            &text,
-            self.own_flags().trim_end(),
-            Launches::Unknown,
+    /// [`on_devices`](Self::on_devices), but the same for all who ask for `name`.
+    pub(super) fn shared_on_devices(&self, name: &str) -> OnDevices {
+        let mut kernels = lock(&self.kernels);
+        Arc::clone(
+            kernels
+                .entry(name.into())
+                .or_insert_with(|| self.on_devices()),
         )
-    }
-
-    fn own_flags(&self) -> String {
-        format!("-cl-std={} {}", self.std.name(), self.flags)
-    }
-
-    pub(super) fn has_fast_math(&self) -> bool {
-        self.flags.split(' ').any(|flag| flag == FAST_MATH)
     }
 
     /// Whether its language has variables at program scope that can be written.
     #[inline]
     pub(super) fn may_have_state(&self) -> bool {
-        self.std >= Std::Cl20
+        self.text.std >= Std::Cl20
     }
 
     /// Builds a printed text. A compiler that takes every float to be finite may drop a guard after
@@ -159,12 +122,17 @@ impl Source {
         text: &str,
         launches: Launches,
     ) -> Result<Program> {
-        let mut flags = format!("-cl-std={} -w", self.std.max(Std::Cl12).name());
-        for flag in self.flags.split(' ') {
+        let mut flags = format!("-cl-std={} -w", self.text.std.max(Std::Cl12).name());
+        for flag in self
+            .text
+            .flags
+            .split(' ')
+            .filter(|flag| !flag.starts_with("-cl-std="))
+        {
             flags += " ";
             flags += match flag {
                 FAST_MATH => "-cl-unsafe-math-optimizations",
-                "-cl-finite-math-only" | "-cl-kernel-arg-info" | "-Werror" | "-w" => "",
+                "-cl-finite-math-only" | ARG_INFO | "-Werror" | "-w" => "",
                 _ => flag,
             };
         }
@@ -179,41 +147,59 @@ impl Source {
         };
         self.context
             .timed_build(name, build)
-            .map_err(|failure| failure.into_error(str::to_owned))
+            .map_err(BuildFailure::verbatim)
     }
 
-    /// The kernel `name` on the device at `index`, or why it has no safe launch there. `program` is
-    /// what [`build`](Self::build) gave.
-    pub(super) fn kernel(
+    /// What `look` sees of the kernel `name` on the device at `index`, or why the front end does not
+    /// find it there. `program` is the one that has this source.
+    pub(crate) fn signature<T>(
         &self,
         program: &Program,
         index: usize,
         name: &str,
-        signature: Option<u64>,
+        look: impl FnOnce(&Unit, usize) -> T,
+    ) -> Result<Result<T, String>> {
+        let module = self.reading(program, index)?.module.as_ref();
+        Ok(module.map_err(String::clone).and_then(|module| {
+            let module = lock(module);
+            let unit = module.unit();
+            match unit
+                .kernels
+                .iter()
+                .position(|kernel| &unit[kernel.name] == name)
+            {
+                Some(position) => Ok(look(unit, position)),
+                None => Err("it is not in the source as the front end reads it".into()),
+            }
+        }))
+    }
+
+    /// The kernel of `entry` on the device at `index`, or why it has no safe launch there. `signature`
+    /// is the fingerprint that its arguments are checked against.
+    pub(super) fn kernel(
+        &self,
+        entry: &Entry,
+        index: usize,
+        signature: u64,
     ) -> Result<Result<Checked, String>> {
-        let reading = self.reading(program, index)?;
-        let checked = reading
-            .module
-            .as_ref()
-            .map_err(String::clone)
-            .and_then(|module| {
-                let mut module = lock(module);
-                let unit = module.unit();
-                let position = unit
-                    .kernels
-                    .iter()
-                    .position(|kernel| &unit[kernel.name] == name);
-                let position =
-                    position.ok_or("it is not in the source as the front end reads it")?;
-                if signature
-                    .is_some_and(|signature| signature != unit.fingerprint(&unit.kernels[position]))
-                {
-                    return Err("its signature is not that of its launcher".into());
-                }
-                module
-                    .kernel(position)
-                    .map_err(|reason| self.lines.describe(&reason))
-            });
+        let agreeing = |unit: &Unit, position: usize| {
+            let kernel = &unit.kernels[position];
+            let read = kernel
+                .params
+                .iter()
+                .map(|param| Parameter::read(unit, param).constant);
+            let is_same = signature == unit.fingerprint(kernel)
+                && read.eq(entry.parameters.iter().map(|parameter| parameter.constant));
+            is_same.then_some(position)
+        };
+        let reading = self.reading(&entry.program, index)?;
+        let position = self.signature(&entry.program, index, &entry.name, agreeing)?;
+        let checked = position.and_then(|position| {
+            let position =
+                position.ok_or("its signature is not the one that its arguments are for")?;
+            let checked = lock(reading.module.as_ref()?).kernel(position);
+            checked.map_err(|reason| self.text.listing.describe(&reason))
+        });
         Ok(match checked {
             Ok(checked) if checked.has_state() => self.layout(reading)?.clone().map(|_| checked),
             checked => checked,
@@ -233,37 +219,30 @@ impl Source {
     }
 
     fn read(&self, program: &Program, device: &Device) -> Result<Result<Module, String>> {
-        let mut known = self.expected.clone();
+        let text = &*self.text;
+        let ask = |names| macros::ask(&self.context, device, &text.flags, names);
+        let mut known = text.expected.clone();
         if !known.is_empty() && macros::is_marked(program)? {
-            known = macros::ask(
-                &self.context,
-                device,
-                &self.own_flags(),
-                known.into_keys().collect(),
-            )?;
+            known = ask(known.into_keys().collect())?;
         }
-        let inputs = [Input::text("source", &self.text)];
+        let (inputs, options) = text.for_front_end();
         for _ in 0..READINGS {
-            let mut device_macros = macros::basics(device, self.std);
+            let mut device_macros = basics(device, text.std);
             device_macros.extend(known.clone());
             let options = Options {
-                std: self.std,
                 device_macros: device_macros.into_iter().collect(),
                 narrow_addresses: device.address_bits() == 32,
-                ..Options::default()
+                ..options.clone()
             };
-            let unit = cl_syntax::parse(&inputs, &options, &Memory::default());
+            let unit = cl_syntax::parse(&inputs, &options, &text.headers);
             let mut unknown = unit.tested_names();
             unknown.retain(|name| !known.contains_key(name));
             if !unknown.is_empty() {
-                known.extend(macros::ask(
-                    &self.context,
-                    device,
-                    &self.own_flags(),
-                    unknown,
-                )?);
+                known.extend(ask(unknown)?);
             } else if let Some(error) = unit.errors.first() {
-                return Ok(Err(self.lines.describe(&Reason::new(error, &unit.sources))));
+                return Ok(Err(text
+                    .listing
+                    .describe(&Reason::new(error, &unit.sources))));
             } else {
                 return Ok(Ok(Module::new(unit)));
             }
@@ -276,7 +255,7 @@ impl Source {
     fn layout<'r>(&self, reading: &'r Reading) -> Result<&'r Result<Arc<State>, String>> {
         reading.layout.get_or_make(|| {
             let shared = |reason| {
-                let cause = self.lines.describe(&reason);
+                let cause = self.text.listing.describe(&reason);
                 format!("it shares variables at program scope with a kernel that has none, because {cause}")
             };
             let module = reading.module.as_ref().map_err(String::clone);

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use cl_syntax::{Guards, Hidden, Printed, Target};
 
-use super::source::{Lines, SharedState};
+use super::source::SharedState;
 use super::{CheckedKernel, OnDevice};
 use crate::device::kinds::DeviceType;
 use crate::error::Result;
@@ -15,6 +15,7 @@ use crate::launch::entry::Entry;
 use crate::launch::hidden::HiddenArgs;
 use crate::program::cache::Launches;
 use crate::program::limits::KernelLimits;
+use crate::program::listing::Listing;
 use crate::sync::{Lazy, lock};
 
 /// How many variants besides the usual ones are built to measure. Later launches take one that
@@ -131,7 +132,7 @@ impl Variant {
             sub_groups_sync: quirks.loops_over_work_items,
             guesses_uniformity: quirks.loops_over_work_items,
             loads_late: quirks.loads_late,
-            native_math: is_gpu && source.has_fast_math(),
+            native_math: is_gpu && source.text.has_fast_math(),
             has_views: arrangement.has_views,
             has_aliases: arrangement.has_aliases,
             state: state.as_ref().map(|state| state.layout.clone()),
@@ -157,7 +158,7 @@ impl Variant {
         let (own, theirs) = (*entry.limits_at(index)?, original.limits_at(index)?);
         let explainer = printed.can_fault().then(|| Explainer {
             name: original.name.to_string(),
-            lines: source.lines.clone(),
+            lines: source.text.listing.clone(),
             printed,
         });
         Ok(Self {
@@ -182,6 +183,8 @@ impl Variant {
         };
         Launch {
             entry: &self.entry,
+            // A printed kernel follows no pointer that the host has stored.
+            args: &launch.args[..self.entry.parameters.len()],
             may_split: self.entry.may_split,
             hidden: Some(hidden),
             guards: self.explainer.as_ref(),
@@ -192,7 +195,7 @@ impl Variant {
 
 struct Explainer {
     name: String,
-    lines: Lines,
+    lines: Arc<Listing>,
     printed: Printed,
 }
 

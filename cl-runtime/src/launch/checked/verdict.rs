@@ -6,11 +6,11 @@ use cl_syntax::{Guards, PrivateMemory, Verdict, Violation};
 
 use super::OnDevice;
 use super::inputs::answer;
-use super::source::Lines;
 use crate::device::Device;
 use crate::device::kinds::DeviceType;
 use crate::error::{Error, ErrorKind, Result};
 use crate::launch::Launch;
+use crate::program::listing::Listing;
 
 /// The bytes of private arrays that one work-item may have, or on a CPU one work-group. Drivers
 /// keep them on a thread's stack, whose size they do not check.
@@ -42,7 +42,7 @@ pub(super) fn largest_group(memory: PrivateMemory, device: &Device) -> usize {
 #[inline]
 pub(super) fn judge(
     kernel: &OnDevice,
-    lines: &Lines,
+    lines: &Listing,
     launch: &mut Launch<'_>,
 ) -> Result<Option<Guards>> {
     let (prover, needs_group) = kernel.prover();
@@ -132,7 +132,7 @@ fn too_large(kernel: &OnDevice, launch: &Launch<'_>, room: usize) -> Error {
 }
 
 #[cold]
-fn refusal(kernel: &OnDevice, lines: &Lines, launch: &Launch<'_>, violation: Violation) -> Error {
+fn refusal(kernel: &OnDevice, lines: &Listing, launch: &Launch<'_>, violation: Violation) -> Error {
     let fault = lines.fault(&launch.entry.name, violation, |violation| {
         format!("{}\n{}", violation.foreseen(), describe(kernel, launch))
     });

@@ -14,7 +14,7 @@ impl CheckedKernel {
                 "argument `{}` of kernel `{}` was made with `KernelAccess::WriteOnly`, but {}",
                 self.entry.parameters[position].name,
                 self.entry.name,
-                self.source.lines.describe(reason)
+                self.source.text.listing.describe(reason)
             );
         }
         Ok(())

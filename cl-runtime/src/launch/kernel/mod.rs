@@ -1,22 +1,26 @@
-//! Kernels that are chosen by name at run time, with arguments set by index.
+//! Kernels that are chosen by name at run time.
 //!
 //! Invariant: a [`Kernel`] owns a share of whatever is bound to it, and gives the driver nothing
 //! until a launch. So setting an argument is safe even where its type cannot be checked.
 
 pub(crate) mod argument;
-pub(crate) mod info;
+mod declared;
+mod kept;
+mod signature;
 
 use std::ffi::c_void;
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, ptr};
 
 use opencl_sys as sys;
 
-use argument::{Bound, KernelArg};
-use info::ArgInfo;
+use argument::KernelArg;
+use kept::Kept;
+use signature::{Runner, Signature};
 
-use super::arg::Arg;
-use super::entry::{Entry, Parameter};
+use super::Launch;
+use super::arg::{Arg, Value};
+use super::entry::Entry;
 use crate::device::Device;
 use crate::driver::failure::Failure;
 use crate::driver::handle::{Handle, Kind, non_null};
@@ -26,6 +30,7 @@ use crate::exec::event::Event;
 use crate::exec::queue::Queue;
 use crate::exec::queue::submit::Completion;
 use crate::program::Program;
+use crate::program::arguments::ArgInfo;
 use crate::program::limits::KernelLimits;
 use crate::range::{IntoNdRange, NdRange};
 
@@ -34,7 +39,7 @@ use crate::range::{IntoNdRange, NdRange};
 /// It keeps its program and its arguments alive. A clone has the same `cl_kernel` and starts with
 /// the same arguments, which it then sets on its own.
 ///
-/// ```no_run
+/// ```
 /// # use cl_runtime::{BuildOptions, Context, Kernel, Program, Queue};
 /// # let context = Context::new()?;
 /// # let queue = Queue::new(&context)?;
@@ -43,31 +48,21 @@ use crate::range::{IntoNdRange, NdRange};
 /// let mut x = queue.upload(&[1.0f32; 64])?;
 ///
 /// let mut scale = Kernel::new(&program, "scale")?;
-/// scale.set_arg(0, &mut x)?.set_arg(1, 2.0f32)?;
-/// // SAFETY: each of the 64 work-items touches one of the 64 elements.
-/// unsafe { scale.launch_unchecked(&queue, 64) }?;
+/// scale.set_arg(0, &mut x)?.set_named("a", 2.0f32)?;
+/// scale.launch(&queue, 64)?;
 /// # Ok::<(), cl_runtime::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Kernel {
-    shared: Arc<Shared>,
+    signature: Arc<Signature>,
     /// One for each parameter, then the indirect ones.
-    args: Vec<Bound>,
+    args: Vec<Kept>,
 }
-
-struct Shared {
-    entry: Entry,
-    /// One for each parameter, if the driver tells.
-    info: Option<Vec<ArgInfo>>,
-}
-
-/// A launch with up to this many arguments allocates nothing.
-const INLINE_ARGS: usize = 40;
 
 impl Kernel {
     /// The kernel `name` of `program`. If there is none, the error lists those that there are.
     pub fn new(program: &Program, name: &str) -> Result<Self> {
-        let handle = match program.create_kernel(name) {
+        match Entry::new(program, name.to_owned().into(), Vec::new()) {
             Err(error) if error.is(Failure::NoSuchKernel) || error.is(Failure::NoExecutable) => {
                 let names = program.kernel_names()?;
                 if names.is_empty() {
@@ -82,14 +77,13 @@ impl Kernel {
                     names.join("`, `")
                 )
             }
-            handle => handle?,
-        };
-        Self::assemble(program, handle, name.to_owned())
+            entry => Self::assemble(entry?),
+        }
     }
 
     /// Wraps a `cl_kernel`. The caller keeps its own reference.
     ///
-    /// Arguments that were set through the raw handle are not taken over.
+    /// Arguments that were set through the raw handle are not taken over, and it has no safe `launch`.
     ///
     /// # Safety
     ///
@@ -111,34 +105,14 @@ impl Kernel {
             let (_, handle) = Context::adopt("kernel", Kind::Kernel, raw)?;
             let program = Program::from_raw(handle.info(sys::CL_KERNEL_PROGRAM).handle()?)?;
             let name = handle.info(sys::CL_KERNEL_FUNCTION_NAME).text()?;
-            Self::assemble(&program, handle, name)
+            Self::assemble(Entry::from_handle(&program, handle, name.into())?)
         }
     }
 
-    fn assemble(program: &Program, handle: Handle, name: String) -> Result<Self> {
-        let count: u32 = handle.info(sys::CL_KERNEL_NUM_ARGS).value()?;
-        if count > u16::MAX.into() {
-            refuse!(
-                Driver,
-                "the driver claims that kernel `{name}` has {count} parameters"
-            );
-        }
-        let info = ArgInfo::read_all(&handle, count)?;
-        let parameter = |index: usize| match &info {
-            Some(info) => ArgInfo::parameter(&info[index]),
-            None => Parameter {
-                name: index.to_string().into(),
-                is_unknown: true,
-                ..Parameter::default()
-            },
-        };
-        let parameters = (0..count as usize).map(parameter).collect();
-        let mut entry = Entry::from_handle(program, handle, name.into(), parameters)?;
-        entry.takes_indirect = true;
-        Ok(Self {
-            shared: Arc::new(Shared { entry, info }),
-            args: vec![Bound::Unset; count as usize],
-        })
+    fn assemble(entry: Entry) -> Result<Self> {
+        let signature = Arc::new(Signature::new(entry)?);
+        let args = vec![Kept::Unset; signature.entry().parameters.len()];
+        Ok(Self { signature, args })
     }
 
     /// Sets the argument at `index`, for every launch until it is set again.
@@ -146,27 +120,21 @@ impl Kernel {
     /// Pass by `&mut` what the kernel writes and by `&` what it only reads: that is how commands
     /// are put in order. The borrow ends here, and the kernel keeps the memory alive.
     ///
-    /// Where there is [`arg_info`](Self::arg_info), an argument of the wrong type is refused. A
-    /// struct or a typedef is known there by name alone, so its size is not checked.
+    /// # Errors
+    ///
+    /// For a program from source, the argument must be of the parameter's type, through any typedefs.
+    /// A struct must have the parameter's size, and `&` is refused for what the kernel writes. Any
+    /// other program is checked as far as [`arg_info`](Self::arg_info) tells.
     pub fn set_arg(&mut self, index: usize, argument: impl KernelArg) -> Result<&mut Self> {
-        let (name, count) = (self.name(), self.arg_count());
-        if index >= count {
-            refuse!(
-                InvalidArgument,
-                "kernel `{name}` takes {count} arguments, so there is none at index {index}"
-            );
-        }
         let offer = argument.offer();
-        if let Some(info) = self.arg_info().map(|info| &info[index])
-            && let Err(reason) = offer.suits(info)
-        {
-            refuse!(
-                InvalidArgument,
-                "argument {index} of kernel `{name}` is `{info}`, {reason}"
-            );
-        }
-        self.args[index] = offer.keep()?;
+        self.signature.check(index, &offer)?;
+        self.args[index].set(&offer, self.signature.entry().context())?;
         Ok(self)
+    }
+
+    /// [`set_arg`](Self::set_arg) for the parameter that the source calls `name`.
+    pub fn set_named(&mut self, name: &str, argument: impl KernelArg) -> Result<&mut Self> {
+        self.set_arg(self.signature.index_of(name)?, argument)
     }
 
     /// Lets the kernel follow pointers into `memory`, an [`Svm`](crate::Svm) or a view of one that is
@@ -174,10 +142,10 @@ impl Kernel {
     ///
     /// It counts as an argument: pass it by `&mut` if the kernel writes it. The kernel keeps it alive.
     pub fn add_indirect(&mut self, memory: impl KernelArg) -> Result<&mut Self> {
-        let memory = memory.offer().keep()?;
-        match &memory {
-            Bound::Null => {}
-            Bound::Memory(region, _) if region.root().shared_address().is_some() => {
+        let offer = memory.offer();
+        match offer.arg.0 {
+            Value::Null => {}
+            Value::Memory(region, _) if region.root().shared_address().is_some() => {
                 if !region.root().usage().belongs_to(self.context().domain()) {
                     refuse!(
                         WrongContext,
@@ -185,7 +153,9 @@ impl Kernel {
                         self.name()
                     );
                 }
-                self.args.push(memory);
+                let mut kept = Kept::Unset;
+                kept.set(&offer, self.context())?;
+                self.args.push(kept);
             }
             _ => refuse!(
                 InvalidArgument,
@@ -202,19 +172,67 @@ impl Kernel {
         self
     }
 
-    /// Enqueues the kernel over `range`. It does not block.
+    /// Enqueues the kernel over `range` so that it stays within its arguments, with the proofs, guards
+    /// and [faults](crate::Fault) of a generated launcher. It does not block.
+    ///
+    /// # Errors
+    ///
+    /// As for a launcher, and for what the borrow checker rules out there: an argument that is mapped,
+    /// or one that overlaps another in a way that OpenCL leaves undefined. It is
+    /// [`Unsupported`](crate::ErrorKind::Unsupported) unless the program was built from source in one
+    /// piece, and for the few kernels that no launcher could launch safely either.
+    pub fn launch(&self, queue: &Queue, range: impl IntoNdRange) -> Result<()> {
+        (self.enqueue(queue, range.into_nd_range(), Completion::Detached)).map(drop)
+    }
+
+    /// [`launch`](Self::launch), with an event for the launch.
+    pub fn launch_with_event(&self, queue: &Queue, range: impl IntoNdRange) -> Result<Event> {
+        let event = self.enqueue(queue, range.into_nd_range(), Completion::Event)?;
+        event.map_or_else(|| queue.marker(), Ok)
+    }
+
+    fn enqueue(
+        &self,
+        queue: &Queue,
+        range: NdRange,
+        completion: Completion,
+    ) -> Result<Option<Event>> {
+        let kernel = match &self.signature.runner {
+            Runner::Checked(kernel) => kernel,
+            Runner::Unchecked(_, error) => return Err(error.clone()),
+        };
+        let own = &self.args[..self.arg_count()];
+        let has_conflicts = kept::conflicts(own).next().is_some();
+        if has_conflicts {
+            kept::check_objects_apart(own, kernel.entry())?;
+        }
+        with_args(own, has_conflicts, |args| {
+            kernel.admit(queue, range, args, |launch| {
+                let launch = Launch {
+                    is_borrowed: false,
+                    ..*launch
+                };
+                // SAFETY: `set_arg` has checked each argument against the signature that this variant
+                // is printed from, and `admit` that it stays within them and writes none that came by
+                // `&`. Each is claimed, so no other command or loan comes between checks and launch.
+                unsafe { launch.enqueue(completion) }
+            })
+        })
+    }
+
+    /// Enqueues the kernel as it is written. It does not block.
     ///
     /// # Safety
     ///
     /// - Each argument must have its parameter's type, where [`set_arg`](Self::set_arg) cannot tell.
     /// - The kernel must have no undefined behaviour for this range and these arguments. It must
     ///   stay within them, and write only those that were passed by `&mut`.
-    /// - Each argument must be free to be borrowed, for this call, as it was passed: no other
-    ///   thread is using what the kernel writes or writing what it reads, and the host holds no
-    ///   such reference into shared virtual memory.
+    /// - The host must hold no reference that it has made into an argument's memory, as through
+    ///   [`Svm::address`](crate::Svm::address) or [`HostMemory::host`](crate::arm::HostMemory::host).
     pub unsafe fn launch_unchecked(&self, queue: &Queue, range: impl IntoNdRange) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        unsafe { self.launch(queue, range.into_nd_range(), Completion::Detached) }.map(drop)
+        unsafe { self.enqueue_unchecked(queue, range.into_nd_range(), Completion::Detached) }
+            .map(drop)
     }
 
     /// [`launch_unchecked`](Self::launch_unchecked), with an event for the launch.
@@ -228,47 +246,43 @@ impl Kernel {
         range: impl IntoNdRange,
     ) -> Result<Event> {
         // SAFETY: the caller's promise is the same.
-        let event = unsafe { self.launch(queue, range.into_nd_range(), Completion::Event) }?;
+        let event =
+            unsafe { self.enqueue_unchecked(queue, range.into_nd_range(), Completion::Event) }?;
         event.map_or_else(|| queue.marker(), Ok)
     }
 
     /// # Safety
     ///
     /// As for [`launch_unchecked`](Self::launch_unchecked).
-    unsafe fn launch(
+    unsafe fn enqueue_unchecked(
         &self,
         queue: &Queue,
         range: NdRange,
         completion: Completion,
     ) -> Result<Option<Event>> {
-        let (mut inline, spilled): (_, Vec<_>);
-        let args = if self.args.len() <= INLINE_ARGS {
-            inline = [Arg::UNSET; INLINE_ARGS];
-            for (slot, bound) in inline.iter_mut().zip(&self.args) {
-                *slot = bound.as_arg();
+        let has_conflicts = kept::conflicts(&self.args).next().is_some();
+        // SAFETY: the caller vouches for the types and what the kernel does, and each argument is claimed.
+        with_args(&self.args, has_conflicts, |args| unsafe {
+            match &self.signature.runner {
+                Runner::Checked(kernel) => kernel.launch_unchecked(queue, range, args, completion),
+                Runner::Unchecked(entry, _) => entry.launch(queue, range, args, completion),
             }
-            &inline[..self.args.len()]
-        } else {
-            spilled = self.args.iter().map(Bound::as_arg).collect();
-            &spilled
-        };
-        // SAFETY: the caller vouches for the types, the borrows and what the kernel does.
-        unsafe { self.shared.entry.launch(queue, range, args, completion) }
+        })
     }
 
     /// Its name in the source.
     pub fn name(&self) -> &str {
-        &self.shared.entry.name
+        &self.signature.entry().name
     }
 
     /// The number of its parameters.
     pub fn arg_count(&self) -> usize {
-        self.shared.entry.parameters.len()
+        self.signature.entry().parameters.len()
     }
 
     /// Its parameters, if the driver describes them. All do for a program that was built from source.
     pub fn arg_info(&self) -> Option<&[ArgInfo]> {
-        self.shared.info.as_deref()
+        self.signature.info.as_deref()
     }
 
     /// Its `__attribute__`s as the driver spells them, such as `reqd_work_group_size(8,1,1)`.
@@ -279,43 +293,82 @@ impl Kernel {
                 "Oclgrind answers a query for a kernel's attributes from freed memory"
             );
         }
-        self.handle().info(sys::CL_KERNEL_ATTRIBUTES).text()
+        self.handle()?.info(sys::CL_KERNEL_ATTRIBUTES).text()
     }
 
-    /// What it allows and uses on `device`.
+    /// What [`launch`](Self::launch) allows and uses on `device`, or if it has none, `launch_unchecked`.
     pub fn limits(&self, device: &Device) -> Result<KernelLimits> {
-        self.shared.entry.limits(device)
+        match &self.signature.runner {
+            Runner::Checked(kernel) => kernel.limits(device),
+            Runner::Unchecked(entry, _) => entry.limits(device),
+        }
     }
 
     /// The program that it is part of.
     pub fn program(&self) -> &Program {
-        &self.shared.entry.program
+        &self.signature.entry().program
     }
 
     /// The context that it belongs to.
     pub fn context(&self) -> &Context {
-        self.shared.entry.context()
+        self.signature.entry().context()
     }
 
     /// The driver's reference count, for finding leaks. Clones of a `Kernel` count as one.
     pub fn reference_count(&self) -> Result<u32> {
-        self.handle().info(sys::CL_KERNEL_REFERENCE_COUNT).value()
+        self.handle()?.info(sys::CL_KERNEL_REFERENCE_COUNT).value()
     }
 
-    /// The `cl_kernel`, valid while `self` lives. Each launch sets all its arguments anew, and one
-    /// with shared virtual memory its list of that too.
+    /// The `cl_kernel`, valid while `self` lives. Each `launch_unchecked` sets all its arguments anew,
+    /// and one with shared virtual memory its list of that too.
     pub fn as_raw(&self) -> *mut c_void {
-        self.handle().raw()
+        let handle = self.handle().inspect_err(|error| {
+            tracing::warn!(%error, "a kernel's handle could not be made");
+        });
+        handle.map_or(ptr::null_mut(), Handle::raw)
     }
 
     /// The `cl_kernel` with a new reference, which the caller must release.
     pub fn retain_raw(&self) -> Result<*mut c_void> {
-        self.handle().retain_raw()
+        self.handle()?.retain_raw()
     }
 
-    fn handle(&self) -> &Handle {
-        (self.shared.entry.made_handle()).expect("a `Kernel` is made from its handle")
+    fn handle(&self) -> Result<&Handle> {
+        self.signature.entry().handle()
     }
+}
+
+/// Calls `launch` with `kept` as a launch takes it. It allocates only for very many, or for conflicts.
+#[inline]
+fn with_args<T>(kept: &[Kept], has_conflicts: bool, launch: impl FnOnce(&[Arg<'_>]) -> T) -> T {
+    fn inline<const COUNT: usize>(kept: &[Kept]) -> [Arg<'_>; COUNT] {
+        std::array::from_fn(|index| kept.get(index).map_or(Arg::UNSET, Kept::as_arg))
+    }
+    let (few, more, aliases, all): (_, _, _, Vec<_>);
+    let args: &[Arg<'_>] = match kept.len() {
+        _ if has_conflicts => {
+            aliases = kept::as_aliases(kept);
+            let args = kept.iter().map(Kept::as_arg).zip(&aliases);
+            all = Vec::from_iter(args.map(|(arg, alias)| match (arg.0, alias) {
+                (Value::Memory(_, access), Some(alias)) => Arg(Value::Memory(alias, access)),
+                _ => arg,
+            }));
+            &all
+        }
+        count @ ..=8 => {
+            few = inline::<8>(kept);
+            &few[..count]
+        }
+        count @ ..=40 => {
+            more = inline::<40>(kept);
+            &more[..count]
+        }
+        _ => {
+            all = kept.iter().map(Kept::as_arg).collect();
+            &all
+        }
+    };
+    launch(args)
 }
 
 impl Program {
@@ -335,7 +388,6 @@ impl fmt::Debug for Kernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Kernel")
             .field("name", &self.name())
-            .field("handle", self.handle())
             .field("arg_count", &self.arg_count())
             .finish()
     }

@@ -125,9 +125,22 @@ impl<T: Pod> Buffer<T> {
     }
 }
 
+impl Buffer<u8> {
+    /// A second owner of `region`. It must not reach a user, and `context` need not be the region's.
+    pub(crate) fn sharing(context: &Context, region: &Region) -> Self {
+        Self {
+            region: region.part(0..region.bytes()),
+            context: context.clone(),
+            element: PhantomData,
+        }
+    }
+}
+
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        if let Some(allocation) = self.region.take().and_then(Region::into_root) {
+        if let Some(allocation) = self.region.take().and_then(Region::into_root)
+            && allocation.usage().belongs_to(self.context.domain())
+        {
             self.context.pool().give(allocation);
         }
     }

@@ -140,8 +140,7 @@ fn over<I: Image>(
             buffer.len()
         );
     };
-    // The image's handle may be given out, and it reaches this memory.
-    region.root().keep_from_pool();
+    region.root().prefer_release();
     // SAFETY: a buffer's region starts where its allocation does, and has just been measured.
     let storage = unsafe {
         Storage::over(

@@ -18,6 +18,7 @@ use crate::exec::span::Span;
 use crate::memory::buffer::region::Region;
 
 /// A box of an image's pixels. Invariant: it lies within the image.
+#[derive(Clone)]
 pub(crate) struct Area {
     pub(crate) storage: Arc<Storage>,
     /// The fourth coordinate is the mip level of some adopted images, and always 0.

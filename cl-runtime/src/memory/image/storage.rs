@@ -247,6 +247,9 @@ impl Storage {
     /// Its handle, to leave this crate.
     pub(super) fn handle_for_others(&self) -> &Handle {
         self.own_flags.store(0, Ordering::Relaxed);
+        if let Some(buffer) = &self.buffer {
+            buffer.keep_from_pool();
+        }
         &self.object.handle
     }
 

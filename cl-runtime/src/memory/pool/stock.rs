@@ -21,6 +21,11 @@ use crate::memory::image::storage::Storage;
 pub(super) trait Spare {
     fn bytes(&self) -> usize;
     fn usage(&self) -> &Usage;
+
+    /// Whether nothing uses it any more.
+    fn is_free(&self) -> bool {
+        self.usage().is_finished()
+    }
 }
 
 impl Spare for Allocation {
@@ -40,6 +45,11 @@ impl Spare for Arc<Storage> {
 
     fn usage(&self) -> &Usage {
         &self.object.usage
+    }
+
+    fn is_free(&self) -> bool {
+        // Its last owner lets go just after putting it here.
+        Arc::strong_count(self) == 1 && self.usage().is_finished()
     }
 }
 
@@ -72,7 +82,7 @@ impl<K: Hash + Eq, S: Spare> Stock<K, S> {
     pub(super) fn take(&mut self, kind: K) -> Option<S> {
         let list = self.by_kind.get_mut(&kind)?;
         for _ in 0..list.len().min(PROBES) {
-            if list[0].usage().is_finished() {
+            if list[0].is_free() {
                 self.bytes -= list[0].bytes();
                 return list.pop_front();
             }

@@ -76,7 +76,7 @@ fn driver_settings() -> Vec<u8> {
 
 /// Whether the option names no file, and asks for nothing that a binary may lose.
 fn is_cacheable(flag: &str) -> bool {
-    flag.starts_with("-cl-") && flag != "-cl-kernel-arg-info" || ["-w", "-Werror"].contains(&flag)
+    flag.starts_with("-cl-") || ["-w", "-Werror"].contains(&flag)
 }
 
 /// Whether `source` surely reads no file and no clock. A mention in a comment may count as one.
@@ -141,15 +141,9 @@ mod tests {
                 .all(is_cacheable)
         );
         assert!(
-            ![
-                "-I",
-                "-include",
-                "-DA=__TIME__",
-                "-g",
-                "-cl-kernel-arg-info"
-            ]
-            .into_iter()
-            .any(is_cacheable)
+            !["-I", "-include", "-DA=__TIME__", "-g"]
+                .into_iter()
+                .any(is_cacheable)
         );
     }
 }

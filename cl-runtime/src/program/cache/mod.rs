@@ -6,13 +6,16 @@
 mod key;
 pub(crate) mod postponed;
 
+use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
 use postponed::Postponed;
 
 use super::Program;
+use super::arguments::ArgInfo;
 use super::object::{BuildFailure, ProgramObject};
+use super::options::ARG_INFO;
 use crate::device::Device;
 use crate::disk_cache::entry::{join, split};
 use crate::disk_cache::folder::Folder;
@@ -33,9 +36,10 @@ const RETRIES: usize = 2;
 
 /// What a driver knows only of a program that it built from source.
 pub(super) struct Origin {
-    pub(super) source: String,
     /// For each device.
     pub(super) logs: Vec<String>,
+    /// Each kernel's parameters, if the driver described them.
+    pub(super) arguments: HashMap<String, Vec<ArgInfo>>,
     /// Set if the entry held no binary.
     pub(super) postponed: Option<Postponed>,
 }
@@ -72,9 +76,11 @@ pub(super) fn build(
         Err(failure) if is_unexplained(&failure) => compile(),
         built => built,
     })?;
-    if program.kernel_names().is_ok_and(|names| !names.is_empty())
+    if program
+        .kernel_symbols()
+        .is_ok_and(|names| !names.is_empty())
         && let Err(error) = folder.store(&key, || {
-            entry(&program, has_binary).map_err(io::Error::other)
+            entry(&program, has_binary, flags.contains(ARG_INFO)).map_err(io::Error::other)
         })
     {
         tracing::info!(cache = %root.display(), %error, "a program could not be cached");
@@ -88,12 +94,21 @@ fn is_unexplained(failure: &BuildFailure) -> bool {
     failure.error.is(Failure::BuildFailed) && !failure.logs.iter().any(|(_, log)| has_error(log))
 }
 
-/// Each device's binary, or what stands for it, and log.
-fn entry(program: &Program, has_binary: bool) -> Result<Vec<u8>> {
-    let mut fields = Vec::new();
+/// The kernels' parameters, which a binary may lose, then each device's binary, or what stands for
+/// it, and log.
+fn entry(program: &Program, has_binary: bool, has_arg_info: bool) -> Result<Vec<u8>> {
+    let mut described = Vec::new();
+    if has_arg_info {
+        for name in program.kernel_symbols()? {
+            if let (_, Some(all)) = ArgInfo::read_all(&program.create_kernel(&name)?)? {
+                described.extend([name.into_bytes(), join(all.iter().map(ArgInfo::encode))]);
+            }
+        }
+    }
+    let mut fields = vec![join(described)];
     for device in program.devices() {
         // Making a binary can add to the log.
-        let log = program.build_log(device)?;
+        let log = program.0.log(device)?;
         let body = match has_binary {
             true => program.binary(device)?,
             false => postponed::describe(program, device)?,
@@ -101,6 +116,15 @@ fn entry(program: &Program, has_binary: bool) -> Result<Vec<u8>> {
         fields.extend([body, log.into_bytes()]);
     }
     Ok(join(fields))
+}
+
+fn decode_arguments(pair: &[&[u8]]) -> Option<(String, Vec<ArgInfo>)> {
+    let [name, all] = *pair else { return None };
+    let all = split(all)?.into_iter().map(ArgInfo::decode);
+    Some((
+        String::from_utf8(name.to_vec()).ok()?,
+        all.collect::<Option<_>>()?,
+    ))
 }
 
 fn load(
@@ -112,13 +136,17 @@ fn load(
     has_binary: bool,
 ) -> Option<Program> {
     let fields = split(entry)?;
+    let (described, fields) = fields.split_first()?;
     if fields.len() != 2 * devices.len() {
         return None;
     }
     let bodies = fields.iter().copied().step_by(2);
     let logs = fields.iter().skip(1).step_by(2);
     let mut origin = Origin {
-        source: source.trim().to_owned(),
+        arguments: split(described)?
+            .chunks(2)
+            .map(decode_arguments)
+            .collect::<Option<_>>()?,
         logs: logs
             .map(|log| String::from_utf8_lossy(log).into())
             .collect(),

@@ -53,7 +53,7 @@ impl Postponed {
 /// The name of each kernel, and its limits on `device`.
 pub(super) fn describe(program: &Program, device: &Device) -> Result<Vec<u8>> {
     let mut fields = Vec::new();
-    for name in program.kernel_names()? {
+    for name in program.kernel_symbols()? {
         let limits = encode(read_limits(&program.create_kernel(&name)?, device)?);
         fields.extend([name.into_bytes(), bytemuck::bytes_of(&limits).to_vec()]);
     }

@@ -23,9 +23,11 @@ use crate::driver::command::{Command, HostEnd, Place};
 use crate::error::{Error, Result};
 use crate::exec::context::Context;
 use crate::exec::event::Event;
+use crate::exec::fault::flow::Flow;
 use crate::exec::queue::Queue;
 use crate::exec::queue::submit::Completion;
 use crate::memory::buffer::region::Region;
+use crate::profile::Activity;
 use crate::sync::lock;
 
 /// Smaller transfers are left to the driver.
@@ -149,9 +151,15 @@ impl Queue {
         crate::driver::library::check_not_forked()?;
         let staging = self.context.staging();
         let threads = staging.threads_for(self, host.bytes());
-        // Staging blocks under the lock for split views, which a user event's setter may need.
-        if threads == 0 || region.is_shared() && self.context.raw().may_hold() {
+        // Staging blocks under the lock for shared memory, which a user event's setter may need.
+        if threads == 0 || route.touch.shared && self.context.raw().may_hold() {
             return Ok(false);
+        }
+        if route.touch.shared {
+            // So that it does not hold that lock while a long kernel ends.
+            let earlier = [route.touch.with_flow(Flow::Untouched)];
+            let marker = |command: Command<'_>| command.marker();
+            (self.submit_with_event(Activity::other("marker"), earlier, marker)?).wait_for_end()?;
         }
         // The transfer that holds the stage may be waiting for a long kernel on another queue.
         let Ok(mut stage) = staging.stage.try_lock() else {

@@ -12,7 +12,7 @@ fn check(source: &str, device: &str, expected: Option<&str>) {
     let embedded = crate::parse_with(
         source,
         &Options {
-            params: vec![Define::new("N", "4")],
+            params: vec![("N".into(), cl_syntax::Setting::Number("4".into()))],
             ..Options::default()
         },
     )

@@ -126,9 +126,37 @@ fn a_cached_program_answers_like_a_fresh_one() {
         )
     };
     let (fresh, stored) = (describe(), entries(&scratch.0));
-    assert_eq!(stored.len(), 1);
+    // The source, and the printed kernel whose limits those are.
+    assert_eq!(stored.len(), 2);
     assert_eq!(describe(), fresh);
     assert_eq!(entries(&scratch.0), stored);
+}
+
+#[test]
+fn a_program_from_run_time_source_is_cached_with_its_headers_and_parameters() {
+    require_cache!();
+    let scratch = Scratch::new();
+    let run = |header: &str| {
+        let queue = Queue::new(&scratch.context()).unwrap();
+        let builder = cl_runtime::Program::builder(queue.context()).header("value.h", header);
+        let source = "#include \"value.h\"\nkernel void get(global uint *out) { *out = VALUE; }";
+        let mut get = builder
+            .source(source)
+            .build()
+            .unwrap()
+            .kernel("get")
+            .unwrap();
+        assert_eq!(get.arg_info().unwrap()[0].to_string(), "global uint* out");
+        let mut out = queue.zeros::<u32>(1).unwrap();
+        get.set_arg(0, &mut out).unwrap().launch(&queue, 1).unwrap();
+        queue.download(&out).unwrap()[0]
+    };
+    assert_eq!(run("#define VALUE 3"), 3);
+    let stored = entries(&scratch.0);
+    assert_eq!(stored.len(), 2);
+    assert_eq!(run("#define VALUE 3"), 3);
+    assert_eq!(entries(&scratch.0), stored);
+    assert_eq!(run("#define VALUE 4"), 4);
 }
 
 #[test]
@@ -206,9 +234,6 @@ fn params_and_options_have_entries_of_their_own() {
 fn options_that_a_binary_cannot_stand_for_are_not_cached() {
     let scratch = Scratch::new();
     let context = scratch.context();
-    let built = build_with(&context, 7, BuildOptions::new().arg_info());
-    let program: &cl_runtime::Program = built.as_ref();
-    assert!(program.kernel("get").unwrap().arg_info().is_some());
     // SAFETY: the source includes nothing.
     build_with(&context, 7, unsafe { BuildOptions::new().raw("-I .") });
     assert_eq!(entries(&scratch.0), []);

@@ -26,13 +26,14 @@ fn a_launch_on_one_queue_makes_no_query_and_no_event() {
             .unwrap()
             .set_arg(3, 2)
             .unwrap();
+        let range = cl_runtime::NdRange::new(64).any_group();
         let calls = driver.record(|| {
             // SAFETY: both buffers have 64 elements.
             unsafe {
-                dynamic.launch_unchecked(&queue, 64).unwrap();
+                dynamic.launch_unchecked(&queue, range).unwrap();
                 generated
                     .scale(&mut y, &x, Local::new(1), 5)
-                    .launch_unchecked(&queue, cl_runtime::NdRange::new(64).any_group())
+                    .launch_unchecked(&queue, range)
                     .unwrap();
             }
         });

@@ -175,6 +175,30 @@ fn host_memory_is_imported_where_it_lies() {
             assert_eq!((host.as_ptr(), &*host), (start, &[1, 7, 7][..]));
             Ok(())
         });
+
+        // A kernel that has it as an argument cannot write under the host's reference.
+        let (queue, data) = (
+            Queue::new(&context).unwrap(),
+            AlignedBox::from_slice(&[1, 0, 0]).unwrap(),
+        );
+        let mut memory = arm::HostMemory::import(&context, data, ANY).unwrap();
+        let program =
+            cl_runtime::Program::builder(&context).source("kernel void k(global int *p) { ++*p; }");
+        let mut kernel = program.build().unwrap().kernel("k").unwrap();
+        kernel.set_arg(0, &mut memory).unwrap();
+        let host = memory.host(&queue).unwrap();
+        assert_refused(
+            kernel.launch(&queue, 1),
+            ErrorKind::Mapped,
+            &["`p` has been lent"],
+        );
+        assert_eq!(host[0], 1);
+        kernel
+            .set_arg(0, &mut memory)
+            .unwrap()
+            .launch(&queue, 1)
+            .unwrap();
+        assert_eq!(memory.host(&queue).unwrap()[0], 2);
     });
 }
 

@@ -93,6 +93,8 @@ fn dynamic_launches() {
             scale.set_arg(2, Local::<i32>::new(1))?.set_arg(3, 2)?;
             // SAFETY: both buffers have two elements.
             unsafe { scale.launch_unchecked_with_event(&queue, 2) }?.wait()?;
+            // A read of what it holds is waited for after it is enqueued, which `host_loans` tests.
+            drop(scale);
             assert_eq!(queue.download(&y)?, [6, 6]);
             Ok(())
         });
@@ -188,7 +190,9 @@ fn without_argument_info_a_kernel_takes_what_it_is_given() {
             })
         };
         let queue = cl_tests::queue();
-        let mut scale = build(queue.context()).unwrap().kernel("scale").unwrap();
+        let from_source = build(queue.context()).unwrap().kernel("scale").unwrap();
+        // SAFETY: the kernel is live while it is adopted, and its original is not launched.
+        let mut scale = unsafe { Kernel::from_raw(from_source.as_raw()) }.unwrap();
         assert_eq!((scale.arg_info(), scale.arg_count()), (None, 4));
         let (mut y, x) = (queue.zeros::<i32>(1).unwrap(), queue.upload(&[4]).unwrap());
         // A number for a pointer would crash a driver that saw it.

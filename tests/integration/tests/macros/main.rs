@@ -4,6 +4,7 @@
 
 mod build_errors;
 mod checked;
+mod choices;
 mod constants;
 mod launchers;
 mod names;

@@ -2,8 +2,11 @@
 
 mod interop;
 mod kernels;
+mod launches;
 mod linking;
 mod loading;
+mod messages;
+mod signatures;
 mod source;
 
 use cl_runtime::{BuildOptions, Context, Partition, Program, Queue};

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use cl_runtime::{Buffer, Event, HostAccess, Image2d, ImageFormat, PinnedBuffer, Queue, Result};
+use cl_runtime::{
+    Buffer, Event, HostAccess, Image1dBuffer, Image2d, ImageFormat, PinnedBuffer, Queue, Result,
+};
 use cl_runtime::{Svm, SvmKind, UserEvent, kernels};
 use cl_tests::{is_oclgrind, is_rerun, queue, require, rerun};
 
@@ -260,5 +262,43 @@ fn memory_that_the_host_may_not_write_is_reused_under_a_user_event() -> Result<(
         let mut buffer = builder.upload(&vec![round % 2 * round; TEN_MIB])?;
         assert!(queue.write(&mut buffer.view_mut(..1)?, &[0]).is_err());
         Ok(queue.download(&buffer.view(TEN_MIB - 1..)?)?[0])
+    })
+}
+
+#[test]
+fn an_image_over_a_buffer_is_reused_under_a_user_event() -> Result<()> {
+    overlap_making(|queue, round| {
+        let mut buffer = queue.zeros::<u8>(TEN_MIB)?;
+        queue.fill(&mut buffer, round % 2 * round)?;
+        let image = Image1dBuffer::from_buffer(buffer, ImageFormat::RGBA_UINT8, 16)?;
+        Ok(queue.download_image(&image)?[0])
+    })
+}
+
+#[test]
+fn memory_that_a_kernel_lets_go_is_reused_under_a_user_event() -> Result<()> {
+    assert_bounded(|queue, program| {
+        let (held, mut spin) = (
+            Queue::new(queue.context())?,
+            program.as_ref().kernel("spin")?,
+        );
+        let gate = cl_tests::hold(&held);
+        for _ in 0..100 {
+            spin.set_arg(0, &mut queue.upload(&vec![1u32; TEN_MIB / 4])?)?;
+            spin.set_arg(1, 1u32)?.launch(queue, 1)?;
+            queue.finish()?;
+        }
+        gate.complete()
+    })
+}
+
+#[test]
+fn a_fill_with_a_long_element_keeps_nothing_under_a_user_event() -> Result<()> {
+    overlap_making(|queue, round| {
+        let mut buffer = queue.zeros(1 << 15)?;
+        for _ in 0..100 {
+            queue.fill(&mut buffer, [round % 2 * round, 1, 2])?;
+        }
+        Ok(queue.download(&buffer)?[0][0])
     })
 }

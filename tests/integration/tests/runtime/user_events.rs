@@ -18,6 +18,7 @@ fn memory_is_reused_again_once_the_event_is_set() {
     let gate = hold(&queue);
     drop(old);
     gate.complete().unwrap();
+    queue.finish().unwrap();
     assert_eq!(context.pooled_bytes(), BYTES);
 
     let new = queue.zeros::<u8>(BYTES).unwrap();

@@ -4,18 +4,20 @@ use std::fmt;
 
 use opencl_sys as sys;
 
+use super::Program;
+use crate::disk_cache::entry::{join, split};
 use crate::driver::failure::Failure;
 use crate::driver::handle::Handle;
-use crate::error::Result;
-use crate::launch::entry::Parameter;
+use crate::error::{Error, Result, refuse};
 
 /// One parameter of a [`Kernel`](crate::Kernel). It prints as its declaration.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct ArgInfo {
     name: String,
     type_name: String,
-    address_space: AddressSpace,
-    access: Option<AccessQualifier>,
+    /// These three are OpenCL's codes.
+    address_space: u32,
+    access: u32,
     qualifiers: u64,
 }
 
@@ -46,13 +48,20 @@ pub enum AccessQualifier {
 }
 
 impl ArgInfo {
-    /// All `count` parameters, or `None` if the driver has not kept them.
-    pub(super) fn read_all(kernel: &Handle, count: u32) -> Result<Option<Vec<Self>>> {
-        match (0..count).map(|index| Self::read(kernel, index)).collect() {
-            Ok(all) => Ok(Some(all)),
-            Err(error) if error.is(Failure::NoArgumentInfo) => Ok(None),
-            Err(error) => Err(error),
+    /// The number of a kernel's parameters, and all of them unless the driver has not kept them.
+    pub(crate) fn read_all(kernel: &Handle) -> Result<(usize, Option<Vec<Self>>)> {
+        let count: u32 = kernel.info(sys::CL_KERNEL_NUM_ARGS).value()?;
+        if count > u16::MAX.into() {
+            refuse!(
+                Driver,
+                "the driver claims that a kernel has {count} parameters"
+            );
         }
+        let all = match (0..count).map(|index| Self::read(kernel, index)).collect() {
+            Err(error) if Error::is(&error, Failure::NoArgumentInfo) => None,
+            all => Some(all?),
+        };
+        Ok((count as usize, all))
     }
 
     fn read(kernel: &Handle, index: u32) -> Result<Self> {
@@ -60,33 +69,46 @@ impl ArgInfo {
         Ok(Self {
             name: ask(sys::CL_KERNEL_ARG_NAME).text()?,
             type_name: ask(sys::CL_KERNEL_ARG_TYPE_NAME).text()?,
-            address_space: match ask(sys::CL_KERNEL_ARG_ADDRESS_QUALIFIER).value()? {
-                sys::CL_KERNEL_ARG_ADDRESS_GLOBAL => AddressSpace::Global,
-                sys::CL_KERNEL_ARG_ADDRESS_CONSTANT => AddressSpace::Constant,
-                sys::CL_KERNEL_ARG_ADDRESS_LOCAL => AddressSpace::Local,
-                _ => AddressSpace::Private,
-            },
-            access: match ask(sys::CL_KERNEL_ARG_ACCESS_QUALIFIER).value()? {
-                sys::CL_KERNEL_ARG_ACCESS_READ_ONLY => Some(AccessQualifier::ReadOnly),
-                sys::CL_KERNEL_ARG_ACCESS_WRITE_ONLY => Some(AccessQualifier::WriteOnly),
-                sys::CL_KERNEL_ARG_ACCESS_READ_WRITE => Some(AccessQualifier::ReadWrite),
-                _ => None,
-            },
+            address_space: ask(sys::CL_KERNEL_ARG_ADDRESS_QUALIFIER).value()?,
+            access: ask(sys::CL_KERNEL_ARG_ACCESS_QUALIFIER).value()?,
             qualifiers: ask(sys::CL_KERNEL_ARG_TYPE_QUALIFIER).value()?,
         })
     }
 
-    pub(super) fn parameter(&self) -> Parameter {
-        let is_image = !self.is_pipe() && !self.type_name.ends_with('*');
-        Parameter {
-            name: self.name.clone().into(),
-            constant: self.address_space == AddressSpace::Constant,
-            restrict: self.is_restrict(),
-            read_write: is_image && self.access == Some(AccessQualifier::ReadWrite),
-            is_input: self.is_const()
-                || self.address_space == AddressSpace::Constant
-                || is_image && self.access == Some(AccessQualifier::ReadOnly),
-            is_unknown: false,
+    /// Its form in the program cache.
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let codes = [
+            self.address_space.into(),
+            self.access.into(),
+            self.qualifiers,
+        ];
+        join([
+            self.name.as_bytes(),
+            self.type_name.as_bytes(),
+            bytemuck::bytes_of(&codes),
+        ])
+    }
+
+    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
+        let [name, type_name, codes] = split(bytes)?[..] else {
+            return None;
+        };
+        let [address_space, access, qualifiers]: [u64; 3] =
+            bytemuck::try_pod_read_unaligned(codes).ok()?;
+        Some(Self {
+            name: String::from_utf8(name.to_vec()).ok()?,
+            type_name: String::from_utf8(type_name.to_vec()).ok()?,
+            address_space: address_space.try_into().ok()?,
+            access: access.try_into().ok()?,
+            qualifiers,
+        })
+    }
+
+    /// The same under the name that the user gave it in `program`.
+    pub(crate) fn as_written(&self, program: &Program) -> Self {
+        Self {
+            name: program.users_name(&self.name).into(),
+            ..self.clone()
         }
     }
 
@@ -106,12 +128,22 @@ impl ArgInfo {
 
     /// The memory that it refers to.
     pub fn address_space(&self) -> AddressSpace {
-        self.address_space
+        match self.address_space {
+            sys::CL_KERNEL_ARG_ADDRESS_GLOBAL => AddressSpace::Global,
+            sys::CL_KERNEL_ARG_ADDRESS_CONSTANT => AddressSpace::Constant,
+            sys::CL_KERNEL_ARG_ADDRESS_LOCAL => AddressSpace::Local,
+            _ => AddressSpace::Private,
+        }
     }
 
     /// The access qualifier of an image or a pipe.
     pub fn access(&self) -> Option<AccessQualifier> {
-        self.access
+        match self.access {
+            sys::CL_KERNEL_ARG_ACCESS_READ_ONLY => Some(AccessQualifier::ReadOnly),
+            sys::CL_KERNEL_ARG_ACCESS_WRITE_ONLY => Some(AccessQualifier::WriteOnly),
+            sys::CL_KERNEL_ARG_ACCESS_READ_WRITE => Some(AccessQualifier::ReadWrite),
+            _ => None,
+        }
     }
 
     /// Whether it points to `const` or `constant` memory.
@@ -135,9 +167,15 @@ impl ArgInfo {
     }
 }
 
+impl fmt::Debug for ArgInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ArgInfo({self})")
+    }
+}
+
 impl fmt::Display for ArgInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let qualifiers = match (self.access, self.address_space) {
+        let qualifiers = match (self.access(), self.address_space()) {
             (Some(AccessQualifier::ReadOnly), _) => "read_only ",
             (Some(AccessQualifier::WriteOnly), _) => "write_only ",
             (Some(AccessQualifier::ReadWrite), _) => "read_write ",

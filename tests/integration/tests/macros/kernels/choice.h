@@ -1,0 +1,1 @@
+#define CHOICE 1
