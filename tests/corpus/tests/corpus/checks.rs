@@ -1,7 +1,7 @@
 //! The appended checks, with clang standing in for devices that differ from our assumptions.
 
 use cl_corpus::Clang;
-use cl_syntax::{Define, Options};
+use cl_syntax::Options;
 
 /// Builds `source` for a device, and checks the parameter that is blamed, as `kernel.parameter`.
 ///
