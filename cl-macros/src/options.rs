@@ -256,8 +256,8 @@ fn macro_parameter(input: ParseStream) -> Result<String> {
 /// The OpenCL C in `literal`, which must stay the text of one macro.
 fn line(literal: &LitStr) -> Result<String> {
     let text = literal.value();
-    if text.contains(['\n', '\r', '\0']) || text.trim_end().ends_with('\\') {
-        let message = "a macro's value must be one whole line";
+    if !cl_syntax::stays_on_its_line(&text) {
+        let message = "a macro's value must be one whole line, with no open comment";
         return Err(Error::new(literal.span(), message));
     }
     Ok(text)

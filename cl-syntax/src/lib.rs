@@ -45,6 +45,7 @@ pub use model::unit::{
     Unit, Variable, VariableId,
 };
 pub use module::{Module, Reason};
+pub use preprocess::stays_on_its_line;
 pub use print::{Guards, Hidden, Printed, State, Target};
 pub use source::clean::clean;
 pub use source::diagnostic::{Diagnostic, Label};
@@ -59,7 +60,7 @@ pub fn parse(inputs: &[Input], options: &Options, includes: &dyn Includes) -> Un
     match preprocess::preprocess(&mut unit, inputs, options, includes) {
         Ok(expansions) => {
             parse::program(&mut unit, expansions);
-            parse::valid::check_kernels(&mut unit, options.is_lenient);
+            parse::valid::check_kernels(&mut unit, options.is_for_launch);
         }
         Err(error) => unit.errors.push(*error),
     }

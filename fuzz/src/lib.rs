@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cl_syntax::{
-    Define, Guards, Input, Interval, LaunchInput, Memory, Module, Options, Origin, Printed, Prover,
+    Guards, Input, Interval, LaunchInput, Memory, Module, Options, Origin, Printed, Prover,
     Std, Target, Unit, Verdict, WorkItem,
 };
 

@@ -32,6 +32,8 @@ pub(crate) struct Quirks {
     pub(crate) names_files_after_kernels: bool,
     /// It renames its built-in functions with macros, and so a kernel or a parameter called `step` too.
     pub(crate) renames_built_ins: bool,
+    /// Unless it is told a language version, it compiles OpenCL C 3.0 and not 1.2.
+    pub(crate) defaults_to_c3: bool,
     /// Asked for a program's binary, it compiles every kernel. That is slow, and some kernels crash it.
     pub(crate) binary_compiles_all: bool,
     /// Its reports quote the source, which a binary lacks.
@@ -104,6 +106,7 @@ impl Quirks {
             narrow_group_count: true,
             names_files_after_kernels: major < 7,
             renames_built_ins: true,
+            defaults_to_c3: true,
             binary_compiles_all: true,
             image_buffer_write_crashes: major == 3,
             loops_over_work_items: true,

@@ -33,6 +33,12 @@ impl Launch<'_> {
                     "argument `{}` of kernel `{kernel}` has not been set",
                     parameter.name
                 ),
+                // PoCL aborts on it.
+                Value::Bytes([]) => refuse!(
+                    InvalidArgument,
+                    "argument `{}` of kernel `{kernel}` has no bytes, which OpenCL does not allow",
+                    parameter.name
+                ),
                 Value::Bytes(_) | Value::Null => {}
                 Value::Local {
                     count,

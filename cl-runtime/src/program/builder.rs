@@ -82,7 +82,7 @@ impl ProgramBuilder {
         self
     }
 
-    /// Sets the version of OpenCL C. Drivers use 1.2 unless told otherwise. They cannot be asked for
+    /// Sets the version of OpenCL C. Without it, most drivers use 1.2 and PoCL 3.0. They cannot be asked for
     /// 1.0, so that is built as 1.1.
     pub fn language(mut self, version: Version) -> Self {
         self.language = Some(if (version.major(), version.minor()) == (1, 0) {
@@ -120,11 +120,14 @@ impl ProgramBuilder {
         if obstacle.is_none() {
             text.expect(&self.devices[0], &unit.tested_names());
         }
-        let program = if self.headers.is_empty() {
-            self.build_listing(text.for_driver(&text.listing), &text.flags)?
-        } else if unit.errors.is_empty() && obstacle.is_none() {
+        // Embedding also keeps our own lines from changing `__LINE__`.
+        let gains = !self.headers.is_empty() || text.listing.text().contains("__LINE__");
+        let can_embed = unit.errors.is_empty() && unit.embeds_all_headers() && obstacle.is_none();
+        let program = if gains && can_embed {
             let inlined = text.inlined(&unit.embed());
             self.build_listing(text.for_driver(&inlined), &text.flags)?
+        } else if self.headers.is_empty() {
+            self.build_listing(text.for_driver(&text.listing), &text.flags)?
         } else {
             // Only the driver can tell which headers it reads, and it takes them only to compile apart.
             Program::link(&[&self.compile_listing(text.for_driver(&text.listing), &text.flags)?])?
@@ -210,7 +213,10 @@ impl ProgramBuilder {
     /// The language that the front end reads.
     fn std(&self) -> Result<Std> {
         let Some(version) = self.language else {
-            return Ok(Std::default());
+            let quirks = self.context.platform().quirks();
+            let is_latest =
+                quirks.defaults_to_c3 && self.devices[0].version() >= Version::new(3, 0);
+            return Ok(if is_latest { Std::Cl30 } else { Std::default() });
         };
         Ok(match (version.major(), version.minor()) {
             (1, 1) => Std::Cl11,

@@ -18,37 +18,11 @@ pub(crate) fn check_define(name: &str, value: &str) -> Result<()> {
             "{name:?} is not a name for a macro, such as `TILE` or `SQUARE(x)`"
         );
     }
-    let end = value.trim_end_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-    if value.contains(['\n', '\r', '\0'])
-        || end.ends_with('\\')
-        || end.ends_with("??/")
-        || leaves_comment_open(value)
-    {
+    if !cl_syntax::stays_on_its_line(value) {
         refuse!(
             InvalidInput,
             "the value of macro `{name}` must end on its own line, but it is {value:?}"
         );
     }
     Ok(())
-}
-
-fn leaves_comment_open(line: &str) -> bool {
-    let (mut rest, mut quote) = (line.as_bytes(), None);
-    loop {
-        rest = match (rest, quote) {
-            ([], _) | ([b'/', b'/', ..], None) => return false,
-            ([b'/', b'*', comment @ ..], None) => {
-                match comment.windows(2).position(|pair| pair == b"*/") {
-                    Some(end) => &comment[end + 2..],
-                    None => return true,
-                }
-            }
-            ([b'\\', _, rest @ ..] | [b'?', b'?', b'/', _, rest @ ..], Some(_)) => rest,
-            ([mark @ (b'"' | b'\''), rest @ ..], _) if quote.is_none_or(|open| open == *mark) => {
-                quote = quote.xor(Some(*mark));
-                rest
-            }
-            ([_, rest @ ..], _) => rest,
-        };
-    }
 }

@@ -51,7 +51,7 @@ impl Text {
         let options = Options {
             std: self.std,
             include_dirs: vec!["".into()],
-            is_lenient: true,
+            is_for_launch: true,
             ..Options::default()
         };
         ([Input::text(LISTING, self.listing.text())], options)

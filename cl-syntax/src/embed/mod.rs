@@ -86,6 +86,11 @@ pub(crate) enum Piece {
 }
 
 impl Unit {
+    /// Whether [`embed`](Self::embed) has every header that any driver could include.
+    pub fn embeds_all_headers(&self) -> bool {
+        !(self.plan.pieces.iter()).any(|piece| matches!(piece, Piece::Require(..)))
+    }
+
     /// The text for the driver. The unit must have no errors.
     pub fn embed(&self) -> Embedded {
         let checks = checks::write(self);

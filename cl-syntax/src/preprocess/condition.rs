@@ -284,7 +284,12 @@ impl Preprocessor<'_> {
             return Ok(word.text == kw::TRUE);
         }
 
-        test.text.push_str(self.spelling(word));
+        let name = self.spelling(word);
+        if self.options.is_for_launch && is_defined_by_driver(name) && !is_query(name) {
+            let message = format!("an `#if` uses the value of `{name}`, which each driver chooses");
+            return Err(Diagnostic::new(message).at(word, "").into());
+        }
+        test.text.push_str(name);
         self.depend(
             test,
             word.text,

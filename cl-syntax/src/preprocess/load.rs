@@ -10,12 +10,22 @@ use super::outline::{Guard, Outline};
 use super::{Preprocessor, position};
 use crate::embed::{PREFIX, unchanged_marker};
 use crate::lex;
-use crate::lex::symbol::Symbol;
+use crate::lex::symbol::{Symbol, Symbols};
 use crate::lex::token::{Token, TokenKind};
 use crate::source::clean::clean;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::options::{Input, Setting, normalize};
 use crate::source::{Span, limits};
+
+/// Whether `text`, at the end of a directive, leaves the next line alone: it has no line break, no open
+/// comment and no final backslash, whether or not a compiler replaces trigraphs.
+pub fn stays_on_its_line(text: &str) -> bool {
+    let ends = |text: &str| {
+        let line = clean(&format!("#define _ {text}\n"));
+        !line.ends_with("\\\n") && lex::lex(&line, 0, &mut Symbols::default()).is_ok()
+    };
+    !text.contains(['\n', '\r', '\0']) && ends(text) && ends(&text.replace('?', "_"))
+}
 
 /// A file that has been lexed.
 pub(super) struct Header {
@@ -56,16 +66,12 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn define_line(&mut self, name: &str, value: &str) -> Result<String> {
+    fn define_line(&self, name: &str, value: &str) -> Result<String> {
         let head = name.split('(').next().unwrap_or_default();
         let line = format!("#define {name} {value}");
-        let cleaned = clean(&line);
-        let continues =
-            cleaned.ends_with("\\\n") || lex::lex(&cleaned, 0, &mut self.unit.symbols).is_err();
         if head.is_empty()
             || lex::classify(head) != Some(TokenKind::Ident)
-            || line.contains(['\n', '\r'])
-            || continues
+            || !stays_on_its_line(&line)
         {
             return Err(
                 Diagnostic::new(format!("cannot define {name:?} as {value:?}"))

@@ -36,6 +36,7 @@ use condition::Group;
 use define::{Macro, Slot};
 use include::Frame;
 use load::Header;
+pub use load::stays_on_its_line;
 pub(crate) use predefined::{MATH, is_query};
 
 /// What the parser needs from the preprocessor, besides the unit's tokens.

@@ -55,8 +55,9 @@ pub struct Options {
     pub device_macros: Vec<(String, Option<String>)>,
     /// Whether the device has 32-bit addresses, and so `size_t` is a `uint`.
     pub narrow_addresses: bool,
-    /// Whether a signature that no Rust type could match costs only its kernel's safe launch.
-    pub is_lenient: bool,
+    /// Whether kernels will be printed from this reading. A signature that no Rust type could match then
+    /// costs only its own kernel, and an `#if` on a value that we lack is an error.
+    pub is_for_launch: bool,
 }
 
 impl Options {

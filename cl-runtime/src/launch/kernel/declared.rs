@@ -15,14 +15,14 @@ use crate::program::arguments::{AccessQualifier, AddressSpace, ArgInfo};
 pub(super) struct Declared {
     /// Its declaration, for errors.
     pub(super) text: String,
-    pub(super) class: Class,
+    class: Class,
     content: Content,
     pub(super) parameter: Parameter,
 }
 
 /// The ways in which an argument is passed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
+enum Class {
     Value,
     Memory,
     Local,
@@ -130,6 +130,16 @@ impl Declared {
         }
     }
 
+    /// Whether nothing that the driver has `described` contradicts it.
+    pub(super) fn agrees_with(&self, described: &Self) -> bool {
+        let is_same_type = match (&self.content, &described.content) {
+            (Content::Numbers(own), Content::Numbers(drivers)) => own.scalar == drivers.scalar,
+            _ => true,
+        };
+        // A typedef can hide a sampler from the driver's description.
+        is_same_type && (self.class == described.class || self.class == Class::Sampler)
+    }
+
     /// Says, to follow its declaration, why it cannot take `offer`.
     pub(super) fn check(&self, offer: &Offer<'_>) -> Result<(), String> {
         let (wanted, given, name) = (self.class, Class::of(offer.arg.0), offer.name);
@@ -224,6 +234,13 @@ impl Numeric {
     fn from_rust(path: &str) -> Option<Self> {
         let path = path.trim_start_matches('[').split(';').next()?;
         let name = &path[path.rfind(':').map_or(0, |colon| colon + 1)..];
+        let name = match (name, size_of::<usize>()) {
+            ("usize", 4) => "u32",
+            ("isize", 4) => "i32",
+            ("usize" | "u128", _) => "u64",
+            ("isize" | "i128", _) => "i64",
+            _ => name,
+        };
         match RUST_NAMES.iter().position(|&own| own == name) {
             Some(index) => Some(Self {
                 scalar: Scalar::ELEMENTS[index],

@@ -3,7 +3,7 @@
 use cl_syntax::Unit;
 
 use super::argument::Offer;
-use super::declared::{Class, Declared};
+use super::declared::Declared;
 use crate::error::{Error, Result, refuse};
 use crate::exec::order::Access;
 use crate::launch::arg::Value;
@@ -161,9 +161,6 @@ fn first_device(program: &Program) -> Result<usize> {
 
 /// Whether the front end's parameters are passed as the driver's `count` are, if it has `described` them.
 fn agree(read: &[Declared], count: usize, described: &[Declared]) -> bool {
-    // A typedef can hide a sampler from the driver's description.
-    let is_alike = |(own, drivers): (&Declared, &Declared)| {
-        own.class == drivers.class || own.class == Class::Sampler
-    };
-    read.len() == count && read.iter().zip(described).all(is_alike)
+    read.len() == count
+        && (read.iter().zip(described)).all(|(own, drivers)| own.agrees_with(drivers))
 }

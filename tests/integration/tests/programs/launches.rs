@@ -346,3 +346,57 @@ fn a_kernel_may_be_called_like_a_built_in_function() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn only_the_driver_can_follow_a_header_that_a_macro_names() -> Result<()> {
+    let queue = queue();
+    let program = Program::builder(queue.context())
+        .header("a.h", "#define VALUE 1")
+        .source("#ifdef __clang__\n#define HEADER \"a.h\"\n#include HEADER\n#endif")
+        .source("kernel void k(global int *out) { *out = VALUE; }");
+    let mut out = queue.zeros::<i32>(1)?;
+    program
+        .build()?
+        .kernel("k")?
+        .set_arg(0, &mut out)?
+        .launch(&queue, 1)?;
+    assert_eq!(queue.download(&out)?, [1]);
+    Ok(())
+}
+
+#[test]
+fn both_kinds_of_launch_read_the_source_alike() -> Result<()> {
+    let queue = queue();
+    let source = "#ifdef __clang__\n#endif\nkernel void k(global int2 *p) { *p = (int2)(__LINE__, __OPENCL_C_VERSION__); }";
+    let (mut k, mut out) = (kernel(&queue, source), queue.zeros::<i32>(2)?);
+    k.set_arg(0, &mut out)?.launch(&queue, 1)?;
+    let safely = queue.download(&out)?;
+    // SAFETY: one work-item writes two elements.
+    unsafe { k.launch_unchecked(&queue, 1) }?;
+    assert_eq!(queue.download(&out)?, [3, safely[1]]);
+    assert_eq!(safely[0], 3);
+
+    let source = "kernel void k(global int *p) {\n#if CLK_LOCAL_MEM_FENCE\n*p = 1;\n#endif\n}";
+    let launched = kernel(&queue, source)
+        .set_arg(0, &mut out)?
+        .launch(&queue, 1);
+    assert_refused(launched, ErrorKind::Unsupported, &["`CLK_LOCAL_MEM_FENCE`"]);
+    Ok(())
+}
+
+#[test]
+fn an_argument_without_bytes_is_refused() -> Result<()> {
+    let queue = queue();
+    let program = Program::builder(queue.context())
+        .source("typedef struct {} S; kernel void k(S s, int x) {}")
+        .build();
+    let kernel = program.and_then(|program| program.kernel("k"));
+    require!(
+        kernel.as_ref().is_ok_and(|k| k.arg_count() == 2),
+        "empty structs",
+        Ok(())
+    );
+    let launched = kernel?.set_arg(0, ())?.set_arg(1, 0)?.launch(&queue, 1);
+    assert_refused(launched, ErrorKind::InvalidArgument, &["no bytes"]);
+    Ok(())
+}

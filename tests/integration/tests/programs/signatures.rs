@@ -50,6 +50,7 @@ fn types_are_checked_through_typedefs() -> Result<()> {
         [0; 2],
         "12 bytes for `Three`, but `[i32; 2]` has 8",
     );
+    refuses(k, "in", &queue.zeros::<usize>(1)?, "not `usize`");
     refuses(k, "mode", 1u8, "4 bytes for `Mode`");
     refuses(
         k,
