@@ -1,6 +1,6 @@
 //! Asks the front end what each kernel's body does.
 
-use cl_syntax::{Module, Unit};
+use cl_syntax::{Diagnostic, Module, Unit};
 
 use crate::names::bare;
 use crate::options::ReadOnly;
@@ -13,8 +13,9 @@ pub struct Body {
     pub writes: Vec<Option<String>>,
 }
 
-/// Types the bodies of a unit. Returns it with a [`Body`] for each of its kernels, in order.
-pub fn analyse(unit: Unit, read_only: &[ReadOnly]) -> (Unit, Vec<Body>) {
+/// Types the bodies of a unit. Returns it with a [`Body`] for each of its kernels, in order, and
+/// the mistakes that fail the module.
+pub fn analyse(unit: Unit, read_only: &[ReadOnly]) -> (Unit, Vec<Body>, Vec<Diagnostic>) {
     let claims: Vec<_> = read_only
         .iter()
         .map(|claim| [&claim.kernel, &claim.parameter].map(bare))
@@ -46,5 +47,6 @@ pub fn analyse(unit: Unit, read_only: &[ReadOnly]) -> (Unit, Vec<Body>) {
             refusal: refusal.map(|reason| reason.rendered),
         });
     }
-    (module.into_unit(), bodies)
+    let mistakes = module.mistakes();
+    (module.into_unit(), bodies, mistakes)
 }

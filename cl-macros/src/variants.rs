@@ -85,7 +85,13 @@ pub fn read(options: &Options, input: &Input) -> Result<Vec<Variant>, Errors> {
         // Later variants would mostly repeat these mistakes.
         errors.or(())?;
         let source = unit.embed();
-        let (unit, bodies) = analyse(unit, &options.read_only);
+        let (unit, bodies, mistakes) = analyse(unit, &options.read_only);
+        let mut errors = Errors::default();
+        for mistake in &mistakes {
+            let rendered = mistake.render(&unit.sources);
+            errors.push(Span::call_site(), qualify(&rendered, &label));
+        }
+        errors.or(())?;
         let is_default = values.iter().all(|&value| value == 0);
         Ok(Variant {
             types: types.to_vec(),

@@ -77,6 +77,14 @@ impl Module {
         on_large_stack(|| (0..count).map(refusal).collect())
     }
 
+    /// What every compiler must reject in the bodies, even of functions that no kernel calls. There
+    /// is one for each mistake, up to [`limits::ERRORS`](crate::limits::ERRORS).
+    ///
+    /// What a vendor, a device or another value of a `param` may allow is left out.
+    pub fn mistakes(&mut self) -> Vec<Diagnostic> {
+        on_large_stack(|| self.bodies.mistakes(&mut self.unit))
+    }
+
     /// For each kernel in order, what `keep` makes of [`kernel`](Self::kernel).
     pub fn map_kernels<T: Send>(
         &mut self,

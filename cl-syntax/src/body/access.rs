@@ -2,6 +2,7 @@
 
 use super::builder::{int, read};
 use super::expr::nothing;
+use super::mistake::{Basis, Conversion};
 use super::place::{Located, Operand, pick};
 use super::tree::{
     Arm, Comparison, Expr, Jump, Kind, Place, Root, Rule, Step, Stmt, Subject, Variable,
@@ -205,19 +206,33 @@ impl Typer<'_> {
     /// An lvalue that is about to be stored to.
     fn target(&mut self, id: ExprId) -> Result<Located> {
         let span = self.unit()[id].span;
-        let Operand::Place(target) = self.operand(id)? else {
-            return refuse(span, "this cannot be assigned");
+        let target = match self.operand(id)? {
+            Operand::Place(target) => target,
+            _ if self.is_in_vector_literal(id) => return refuse(span, "this cannot be assigned"),
+            Operand::Value(value) if value.expr.ty == Ty::Sampler => {
+                return refuse(span, "this cannot be assigned");
+            }
+            Operand::Value(_) => {
+                let fix = "assign to a variable, an element or a member";
+                return self.reject(Basis::Types, span, "this cannot be assigned", fix);
+            }
         };
         let lanes = &target.place.lanes;
         let repeats = (1..lanes.len()).any(|at| lanes[..at].contains(&lanes[at]));
-        match target.place.ty {
-            _ if target.ty.qualifiers.is_read_only() => {
-                refuse(span, "this is `const`, and cannot be assigned")
+        let (problem, fix) = match target.place.ty {
+            _ if target.ty.qualifiers.is_const => {
+                ("is `const`", "remove `const` from its declaration")
             }
-            Ty::Array(..) | Ty::Image(..) | Ty::Sampler => refuse(span, "this cannot be assigned"),
-            _ if repeats => refuse(span, "this names a component twice, and cannot be assigned"),
-            _ => Ok(target),
-        }
+            _ if target.ty.qualifiers.is_read_only() => {
+                ("is in `constant` memory", "keep it in `global` memory")
+            }
+            Ty::Image(..) | Ty::Sampler => return refuse(span, "this cannot be assigned"),
+            Ty::Array(..) => ("is an array", "assign to its elements"),
+            _ if repeats => ("names a component twice", "name each once"),
+            _ => return Ok(target),
+        };
+        let message = format!("this {problem}, and cannot be assigned");
+        self.reject(Basis::Types, span, message, fix)
     }
 
     /// `a = b`, `a op= b`, `++a` and their kin. As in clang, `b` is evaluated first.
@@ -246,8 +261,13 @@ impl Typer<'_> {
                 old.expr = self.out.save(old.expr);
                 result = old.clone();
             }
+            // The 1 of `++` suits any vector.
+            if matches!(self.unit()[id].kind, ExprKind::Assign(..)) || old.expr.ty.lanes() == 1 {
+                self.vet_binary(op, &old, &value, span);
+            }
             value = self.binary(op, old, value, span)?;
         }
+        self.vet_conversion(&value, target.ty, Conversion::Implicit);
         let mut value = self.convert(value, target.ty)?;
         if is_used && !yields_old {
             value.expr = self.out.save(value.expr);

@@ -42,9 +42,10 @@ impl Typer<'_> {
         arguments: &[ExprId],
         span: Span,
     ) -> Result<Typed> {
-        let ExprKind::Name(name, None | Some(Binding::Function(_))) = self.unit()[callee].kind
+        let ExprKind::Name(name, binding @ (None | Some(Binding::Function(_)))) =
+            self.unit()[callee].kind
         else {
-            return refuse(span, "only a function can be called");
+            return self.not_callable(callee, span);
         };
         let text = self.unit()[name].to_owned();
         if self.bodies.skipped_names.contains(&name) {
@@ -67,13 +68,18 @@ impl Typer<'_> {
             return self.printf(arguments, span);
         }
         let values = self.values(arguments)?;
+        match family {
+            builtin::Family::None if binding.is_some() => self.vet_call(name, &values, span),
+            _ if !is_declared => self.vet_builtin(family, name, &values, span),
+            _ => {}
+        }
         let mut costs = Vec::new();
         for &id in &defined {
             costs.extend(self.cost(id, &values, span)?.map(|cost| (cost, id)));
         }
-        let rival = self.builtin_cost(family, &values);
+        let rival = || self.builtin_cost(family, &values);
         match costs.into_iter().min() {
-            Some((cost, id)) if rival.is_none_or(|rival| cost <= rival) => {
+            Some((cost, id)) if rival().is_none_or(|rival| cost <= rival) => {
                 self.call_function(id, values, span)
             }
             _ if matches!(family, builtin::Family::None) => {
@@ -83,7 +89,7 @@ impl Typer<'_> {
         }
     }
 
-    fn param_types(&self, id: FunctionId) -> Vec<Type> {
+    pub(super) fn param_types(&self, id: FunctionId) -> Vec<Type> {
         let signature = &self.unit().types[self.unit()[id].signature];
         signature.params.iter().map(|param| param.ty).collect()
     }

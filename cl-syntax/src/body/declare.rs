@@ -8,7 +8,7 @@ use super::tree::{Buffer, Expr, Global, Kind, Place, Root, Stmt, Variable};
 use super::ty::Ty;
 use super::{Typed, Typer, refuse};
 use crate::lex::symbol::{Symbol, kw};
-use crate::lex::token::Punct;
+use crate::lex::token::{Punct, TokenRange};
 use crate::model::expr::{Binding, ExprId};
 use crate::model::types::{AddressSpace, Extent, Param, Scalar, Type, TypeKind};
 use crate::model::unit::{Attribute, FunctionId, VariableId};
@@ -100,6 +100,7 @@ impl Typer<'_> {
     }
 
     pub(super) fn parameter(&mut self, param: &Param) -> Result<()> {
+        self.findings.declarations.push(param.tokens);
         let mut variable = self.describe(param.name, param.ty, param.span)?;
         variable.space = AddressSpace::Private;
         variable.buffer = self.pointee(param.ty).map(|pointee| Buffer {
@@ -120,6 +121,8 @@ impl Typer<'_> {
 
     /// specifiers (declarator (= initializer)?),* ;
     pub(super) fn declaration(&mut self) -> Result<()> {
+        let start = self.parser.pos;
+        self.findings.statement = start;
         let specifiers = self.parser.specifiers()?;
         while !self.parser.eat(Punct::Semi) {
             let declarator = self.parser.declarator(&specifiers)?;
@@ -135,15 +138,18 @@ impl Typer<'_> {
                 (storage, _) => self.variable(&declarator, storage == Some(Storage::Static))?,
             }
             if !self.parser.at(Punct::Semi) && !self.parser.eat(Punct::Comma) {
-                return Err(self.parser.unexpected("`;`"));
+                self.parser.expect(Punct::Semi)?;
             }
         }
+        let end = self.parser.pos;
+        self.findings.declarations.push(TokenRange { start, end });
         Ok(())
     }
 
     fn variable(&mut self, declarator: &Declarator, is_static: bool) -> Result<()> {
         let (name, span, ty) = (declarator.name, declarator.span, declarator.ty);
         let number = self.locals.len();
+        self.vet_variable(declarator, is_static);
         // The name is in scope in its own initialiser, which is typed once it has a meaning.
         self.bind(name, ty, Local::Alias(super::expr::nothing(span)));
         let init = match self.parser.eat(Punct::Eq) {
@@ -155,6 +161,9 @@ impl Typer<'_> {
             is_static || matches!(space, Some(AddressSpace::Constant | AddressSpace::Global));
         let local = if ty.kind == TypeKind::Sampler || (lasts && space != Some(AddressSpace::Local))
         {
+            if let Some(init) = init.filter(|_| lasts) {
+                self.vet_constant(init, "the value of a `static` or `constant` variable");
+            }
             self.lasting(name, ty, init, span)?
         } else {
             let ty = self.completed(ty, init)?;
@@ -163,7 +172,7 @@ impl Typer<'_> {
             variable.align = asked.map_or(1, |align| align.value).max(variable.align);
             let located = self.automatic(variable, ty, span);
             self.locals[number] = Local::Object(Box::new(located.clone()));
-            self.initialize(&located, init)?;
+            self.attempt(|typer| typer.initialize(&located, init))?;
             Local::Object(Box::new(located))
         };
         let ty = match &local {
@@ -262,7 +271,9 @@ impl Typer<'_> {
         }
         self.bodies.named.insert(id, None);
         let local = self.deeper(span, |typer| {
-            typer.lasting(variable.name, variable.ty, variable.init, variable.span)
+            typer.on_behalf_of(variable.tokens, |typer| {
+                typer.lasting(variable.name, variable.ty, variable.init, variable.span)
+            })
         });
         match &local {
             // A private copy belongs to this use alone.

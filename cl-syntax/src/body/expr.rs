@@ -2,6 +2,7 @@
 
 use super::builder::{int, read};
 use super::convert::{common_type, is_null, literal, number_of};
+use super::mistake::{Basis, Conversion};
 use super::place::Operand;
 use super::tree::{Comparison, Expr, Kind, Stmt};
 use super::ty::{Ty, integer};
@@ -27,6 +28,7 @@ impl Typer<'_> {
     /// An expression that decides a branch.
     pub(super) fn test(&mut self, id: ExprId) -> Result<Expr> {
         let value = self.value(id)?;
+        self.vet_condition(&value);
         self.truth(value.expr)
     }
 
@@ -60,23 +62,37 @@ impl Typer<'_> {
                 self.typed(Kind::Int(enumerator.value), enumerator.ty.into(), span)
             }
             ExprKind::Name(name, binding) => {
-                let name = &self.unit()[name];
-                match (binding, super::builtin::constant::named(name, span)) {
+                let text = &self.unit()[name];
+                match (binding, super::builtin::constant::named(text, span)) {
                     (None, Some(constant)) => Ok(plain(constant)),
-                    (None, None) => refuse(span, format!("`{name}` is not declared")),
-                    _ => refuse(span, format!("`{name}` is not a value")),
+                    (None, None) => self.undeclared(name, span),
+                    _ => {
+                        let message = format!("`{text}` is not a value");
+                        self.reject(Basis::Types, span, message, "call it, with `(..)`")
+                    }
                 }
             }
             ExprKind::Unary(UnaryOp::AddressOf, operand) => match self.operand(operand)? {
                 Operand::Place(located) => self.address(located),
-                Operand::Value(_) => refuse(span, "this has no address"),
+                // A name here is a constant pointer or a sampler, which has no place in the tree.
+                Operand::Value(_)
+                    if matches!(self.unit()[operand].kind, ExprKind::Name(..))
+                        || self.is_in_vector_literal(operand) =>
+                {
+                    refuse(span, "this has no address")
+                }
+                Operand::Value(_) => {
+                    let fix = "store it in a variable first";
+                    self.reject(Basis::Types, span, "this has no address", fix)
+                }
             },
             ExprKind::Unary(
                 op @ (UnaryOp::Plus | UnaryOp::Neg | UnaryOp::Not | UnaryOp::BitNot),
                 operand,
             ) => {
-                let operand = self.value(operand)?.expr;
-                self.unary(op, operand, span).map(plain)
+                let operand = self.value(operand)?;
+                self.vet_unary(op, &operand, span);
+                self.unary(op, operand.expr, span).map(plain)
             }
             ExprKind::Unary(..) | ExprKind::Assign(..) => self.assignment(id, true),
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b) => {
@@ -87,6 +103,7 @@ impl Typer<'_> {
                 let mark = self.out.mark();
                 let b = self.value(b)?;
                 self.out.protect(&mut a.expr, mark);
+                self.vet_binary(op, &a, &b, span);
                 self.binary(op, a, b, span)
             }
             ExprKind::Conditional(test, yes, no) => self.conditional(test, [yes, no], span),
@@ -95,10 +112,12 @@ impl Typer<'_> {
             ExprKind::Call(callee, ref arguments) => self.call(callee, &arguments.clone(), span),
             ExprKind::Cast(ty, operand) => {
                 let operand = self.value(operand)?;
+                self.vet_conversion(&operand, ty, Conversion::Cast);
                 self.convert(operand, ty)
             }
             ExprKind::Vector(ty, ref parts) => {
                 let parts = self.values(&parts.clone())?;
+                self.vet_vector(ty, &parts, span);
                 let (parts, lowered) =
                     (parts.into_iter().map(|part| part.expr), self.ty(ty, span)?);
                 self.vector(lowered, parts.collect(), span).map(plain)
@@ -165,14 +184,16 @@ impl Typer<'_> {
 
     /// `a && b` or `a || b`. Only scalars cut the evaluation short.
     fn logical(&mut self, op: BinaryOp, a: ExprId, b: ExprId, span: Span) -> Result<Expr> {
-        let (mut a, mark) = (self.value(a)?.expr, self.out.mark());
+        let (a, mark) = (self.value(a)?, self.out.mark());
         let (needed, b) = self.aside(|typer| {
-            let b = typer.value(b)?.expr;
-            match a.ty.lanes() == 1 && b.ty.lanes() == 1 {
-                true => typer.truth(b),
-                false => Ok(b),
+            let b = typer.value(b)?;
+            typer.vet_binary(op, &a, &b, span);
+            match a.expr.ty.lanes() == 1 && b.expr.ty.lanes() == 1 {
+                true => typer.truth(b.expr),
+                false => Ok(b.expr),
             }
         })?;
+        let mut a = a.expr;
         if a.ty.lanes() > 1 || b.ty.lanes() > 1 {
             self.out.statements.extend(needed);
             self.out.protect(&mut a, mark);
@@ -219,7 +240,9 @@ impl Typer<'_> {
     }
 
     fn conditional(&mut self, test: ExprId, [yes, no]: [ExprId; 2], span: Span) -> Result<Typed> {
-        let test = self.value(test)?.expr;
+        let test = self.value(test)?;
+        self.vet_selector(&test);
+        let test = test.expr;
         if test.ty.lanes() > 1 {
             let test = self.out.save(test);
             let arms = self.values(&[no, yes])?;
@@ -247,6 +270,7 @@ impl Typer<'_> {
         span: Span,
     ) -> Result<Typed> {
         let no = self.aside(|typer| typer.value(no))?;
+        self.vet_arms(&yes.1, &no.1, span);
         let ty = self.arms_type(&yes.1, &no.1, span)?;
         let mut convert = |(mut statements, value): (Vec<Stmt>, Typed)| -> Result<_> {
             let (more, value) = self.aside(|typer| match typer.ty(ty, span)? {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::builder::int;
 use super::convert::literal;
+use super::mistake::Conversion;
 use super::place::Located;
 use super::tree::{Expr, Kind, Step, Stmt};
 use super::ty::Ty;
@@ -282,7 +283,11 @@ impl Typer<'_> {
                 let value = self.item_value(items)?;
                 // A scalar fills a whole vector, and leaves the next item to the next object.
                 let fills = matches!(ty.kind, TypeKind::Vector(..)) && value.expr.ty.lanes() == 1;
-                if has_parts && !fills && value.expr.ty != self.ty(ty, span)? {
+                let spreads = has_parts && !fills && value.expr.ty != self.ty(ty, span)?;
+                if !spreads || matches!(ty.kind, TypeKind::Vector(..)) {
+                    self.vet_conversion(&value, ty, Conversion::Implicit);
+                }
+                if spreads {
                     return self.parts(ty, init, items, false);
                 }
                 Init::Value(self.convert(value, ty)?.expr)

@@ -3,6 +3,7 @@
 //! This is an allow-list: what it does not know is an error for that function alone, and so for
 //! the kernels that reach it. It accepts more than a driver does, since the driver has compiled
 //! the source too. Where both accept a body and C defines it, both give it the same meaning.
+//! What no driver accepts is found on the way, by the rules of [`mistake`].
 
 mod access;
 mod builder;
@@ -13,6 +14,7 @@ mod declare;
 mod expr;
 mod init;
 pub(crate) mod kernel;
+mod mistake;
 mod operator;
 mod place;
 pub(crate) mod query;
@@ -27,7 +29,7 @@ use std::sync::Arc;
 
 use crate::lex::symbol::Symbol;
 use crate::lex::token::{Punct, TokenKind};
-use crate::model::types::{AddressSpace, RecordId, Type};
+use crate::model::types::{AddressSpace, Param, RecordId, Type};
 use crate::model::unit::Hint;
 use crate::model::unit::{FunctionId, Unit, VariableId};
 use crate::parse::Parser;
@@ -36,6 +38,7 @@ use crate::source::{Sources, Span};
 use builder::Builder;
 use declare::Local;
 use kernel::Body;
+use mistake::Findings;
 use stmt::Control;
 use tree::{Expr, Function, Global, Site};
 
@@ -47,6 +50,8 @@ pub(crate) fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T> {
 /// The typed bodies of a unit, each made when it is first needed.
 pub(crate) struct Bodies {
     typed: Vec<Option<Result<Arc<Function>>>>,
+    /// What was found in each function that has been typed.
+    findings: Vec<Findings>,
     declarations: HashMap<Symbol, Vec<FunctionId>>,
     /// The declaration that defines each variable at program scope.
     definitions: HashMap<Symbol, VariableId>,
@@ -87,6 +92,7 @@ impl Bodies {
         }
         Bodies {
             typed: vec![None; unit.functions.len()],
+            findings: unit.functions.iter().map(|_| Findings::default()).collect(),
             declarations,
             definitions,
             skipped_names,
@@ -129,14 +135,24 @@ impl Bodies {
     /// Every variable that keeps its value between launches and that some function uses, in the
     /// order of the source.
     pub fn state(&mut self, unit: &mut Unit) -> Vec<Arc<Global>> {
-        for id in (0..unit.functions.len()).map(FunctionId) {
-            // A function that is not understood is reported by the kernels that reach it.
-            drop(self.function(unit, id));
-        }
+        self.type_all(unit);
         let mut state = self.globals.clone();
         state.retain(|global| global.variable.space == AddressSpace::Global);
         state.sort_by_key(|global| (global.span, global.variable.name.clone()));
         state
+    }
+
+    /// What every compiler must reject, in any of the functions.
+    pub fn mistakes(&mut self, unit: &mut Unit) -> Vec<Diagnostic> {
+        self.type_all(unit);
+        mistake::certain(unit, &self.findings)
+    }
+
+    fn type_all(&mut self, unit: &mut Unit) {
+        for id in (0..unit.functions.len()).map(FunctionId) {
+            // A function that is not understood is reported by the kernels that reach it.
+            drop(self.function(unit, id));
+        }
     }
 
     fn function(&mut self, unit: &mut Unit, id: FunctionId) -> Result<Arc<Function>> {
@@ -164,6 +180,8 @@ struct Typer<'a> {
     parser: Parser<'a>,
     bodies: &'a mut Bodies,
     result: Type,
+    is_kernel: bool,
+    findings: Findings,
     out: Builder,
     control: Control,
     /// What each name in a block stands for, by the number that the parser knows it by.
@@ -188,6 +206,8 @@ impl<'a> Typer<'a> {
                 _ => None,
             });
         let mut typer = Typer {
+            is_kernel: unit[id].is_kernel,
+            findings: Findings::default(),
             parser: Parser::new(unit, tokens),
             bodies,
             result: signature.result,
@@ -195,14 +215,10 @@ impl<'a> Typer<'a> {
             control: Control::default(),
             locals: Vec::new(),
         };
-        let attributes = typer.kept_attributes(id)?;
-        typer.parser.push_scope();
-        for param in &signature.params {
-            typer.parameter(param)?;
-        }
-        let result = typer.ty(signature.result, span)?;
-        typer.statement()?;
-        typer.control.check_labels(typer.parser.unit)?;
+        let read = typer.definition(id, &signature.params);
+        let refusal = typer.findings.refusal.take();
+        typer.bodies.findings[id.0] = typer.findings;
+        let (attributes, result) = refusal.map_or(read, Err)?;
         let out = typer.out;
         Ok(Function {
             id,
@@ -215,6 +231,18 @@ impl<'a> Typer<'a> {
             contracts: contracts.unwrap_or(true),
             habits: out.habits,
         })
+    }
+
+    /// Types a function's parameters and body. Returns the attributes to keep, and its result.
+    fn definition(&mut self, id: FunctionId, params: &[Param]) -> Result<(Vec<String>, ty::Ty)> {
+        let attributes = self.kept_attributes(id)?;
+        self.parser.push_scope();
+        for param in params {
+            self.parameter(param)?;
+        }
+        let result = self.ty(self.result, self.unit()[id].span)?;
+        self.body().inspect_err(|error| self.vet_stumble(error))?;
+        Ok((attributes, result))
     }
 
     fn unit(&self) -> &Unit {

@@ -2,6 +2,7 @@
 
 use super::builder::{int, read};
 use super::declare::Local;
+use super::mistake::Basis;
 use super::operator::index;
 use super::tree::{Expr, Kind, Place, Pointee, Root, Step, Stmt};
 use super::ty::Ty;
@@ -66,6 +67,7 @@ impl Typer<'_> {
             ExprKind::Compound(ty, list) => self.compound_literal(ty, list, span)?,
             ExprKind::Unary(UnaryOp::Deref, pointer) => {
                 let pointer = self.value(pointer)?;
+                self.vet_base(&pointer, span);
                 return self.dereference(pointer, None, span).map(Operand::Place);
             }
             ExprKind::Index(base, index) => return self.subscript(base, index, span),
@@ -76,6 +78,9 @@ impl Typer<'_> {
             Local::Object(mut located) => {
                 located.place.span = span;
                 Operand::Place(*located)
+            }
+            Local::Alias(value) if value.expr.ty == Ty::Void => {
+                return refuse(span, "this variable is defined through itself");
             }
             Local::Alias(mut value) => {
                 value.expr.span = span;
@@ -140,11 +145,15 @@ impl Typer<'_> {
                 if matches!(other.expr.ty, Ty::Pointer(_)) {
                     std::mem::swap(&mut base, &mut other);
                 }
+                self.vet_base(&base, span);
+                self.vet_integer(&other, "an index");
                 let element = self.dereference(base, Some(index(other.expr)?), span);
                 return element.map(Operand::Place);
             }
         };
-        let position = index(self.value(subscript)?.expr)?;
+        let position = self.value(subscript)?;
+        self.vet_integer(&position, "an index");
+        let position = index(position.expr)?;
         // A constant index is always within its array, so that reading there needs no check.
         let position = match (&located.place.ty, position.as_int()) {
             (&Ty::Array(_, length), Some(at)) if !(0..length.into()).contains(&at) => {
@@ -196,8 +205,7 @@ impl Typer<'_> {
             }
             _ => {}
         }
-        let (ty, name) = (self.unit().type_name(outer), &self.unit()[name]);
-        refuse(span, format!("`{ty}` has no member `{name}`"))
+        self.no_member(outer, name, span)
     }
 
     /// A swizzle. The fourth lane of a 3-vector, which `.hi` and `.odd` name, reads as zero and
@@ -267,7 +275,8 @@ impl Typer<'_> {
     pub(super) fn address(&mut self, located: Located) -> Result<Typed> {
         let Located { place, mut ty, .. } = located;
         if !place.lanes.is_empty() || located.lane.is_some() {
-            return refuse(place.span, "a vector's component has no address");
+            let message = "a vector's component has no address";
+            return self.reject(Basis::Types, place.span, message, "copy it to a variable");
         }
         let mut object = place.root.clone();
         let (mut pointer, mut outer) = match &mut object {

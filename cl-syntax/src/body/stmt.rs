@@ -1,21 +1,22 @@
 //! Parses statements (C99 6.8), typing each expression as it is read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::builder::read;
+use super::builder::{int, read};
 use super::convert::number_of;
 use super::expr::nothing;
+use super::mistake::{Basis, Conversion};
 use super::operator::index;
 use super::tree::{Arm, Expr, Jump, LabelId, Loop, Stmt, VarId};
 use super::ty::Ty;
 use super::{Typed, Typer, refuse};
 use crate::lex::symbol::{Symbol, kw};
 use crate::lex::token::{Punct, TokenKind, TokenRange};
-use crate::model::expr::Number;
+use crate::model::expr::{ExprId, Number};
+use crate::model::unit::Attribute;
 use crate::model::unit::Hint;
-use crate::model::unit::{Attribute, Unit};
 use crate::source::Span;
-use crate::source::diagnostic::Result;
+use crate::source::diagnostic::{Diagnostic, Result};
 
 /// The most values in a `case a ... b`, each of which becomes a label.
 const CASE_RANGE: i128 = 256;
@@ -32,6 +33,10 @@ pub(super) struct Control {
     label_count: u32,
     /// The innermost `switch`: the type of its subject, and the cases within other statements.
     switch: Option<(Ty, Vec<Arm>)>,
+    /// The values that the innermost `switch` has cases for, whatever the `param`s.
+    cases: HashSet<Option<i128>>,
+    /// How many `({ .. })` are open. Compilers differ on the jumps that those may hold.
+    in_expression: usize,
     may_break: bool,
     may_continue: bool,
     /// The `const` variables whose value is a constant integer.
@@ -49,15 +54,13 @@ impl Control {
         self.labels.entry(name).or_insert((fresh, Some(span)))
     }
 
-    pub fn check_labels(&self, unit: &Unit) -> Result<()> {
+    /// The first jump to a label that is not defined.
+    fn missing_label(&self) -> Option<(Span, Symbol)> {
         let missing = self
             .labels
             .iter()
             .filter_map(|(&name, label)| Some((label.1?, name)));
-        match missing.min() {
-            Some((span, name)) => refuse(span, format!("there is no label `{}`", &unit[name])),
-            None => Ok(()),
-        }
+        missing.min()
     }
 }
 
@@ -77,7 +80,36 @@ impl Typer<'_> {
         result
     }
 
-    pub(super) fn statement(&mut self) -> Result<()> {
+    /// A function's braces, which share a scope with its parameters.
+    pub(super) fn body(&mut self) -> Result<()> {
+        self.parser.expect(Punct::LBrace)?;
+        self.gathered(Self::items)
+            .map(|statements| self.add_block(statements))?;
+        let Some((span, name)) = self.control.missing_label() else {
+            return Ok(());
+        };
+        let message = format!("there is no label `{}`", &self.unit()[name]);
+        self.misplaced(span, message, "add it to this function")
+    }
+
+    /// item* }
+    fn items(&mut self) -> Result<()> {
+        while !self.parser.eat(Punct::RBrace) {
+            self.item()?;
+        }
+        Ok(())
+    }
+
+    /// The error for a jump or a label that does not fit the rest of the function.
+    fn misplaced<T>(&mut self, span: Span, message: impl Into<String>, fix: &str) -> Result<T> {
+        match self.control.in_expression {
+            0 => self.reject(Basis::Function, span, message, fix),
+            _ => refuse(span, message),
+        }
+    }
+
+    fn statement(&mut self) -> Result<()> {
+        self.findings.statement = self.parser.pos;
         let span = self.parser.peek().place();
         self.deeper(span, |typer| typer.any_statement(span))
     }
@@ -86,12 +118,7 @@ impl Typer<'_> {
         let unroll = self.unroll_hint()?;
         let token = self.parser.peek();
         if self.parser.eat(Punct::LBrace) {
-            return self.block(|typer| {
-                while !typer.parser.eat(Punct::RBrace) {
-                    typer.item()?;
-                }
-                Ok(())
-            });
+            return self.block(Self::items);
         }
         match token.text {
             _ if token.kind != TokenKind::Ident => self.expression_statement(Punct::Semi),
@@ -100,7 +127,7 @@ impl Typer<'_> {
             kw::SWITCH => self.block(Self::switch),
             kw::BREAK | kw::CONTINUE | kw::GOTO => self.jump(span),
             kw::RETURN => self.step(|typer| typer.return_statement(span)),
-            kw::ASM | kw::ASM_ | kw::ASM__ => refuse(span, "inline assembly cannot be checked"),
+            kw::ASM | kw::ASM_ | kw::ASM__ => self.assembly(span),
             kw::CASE | kw::DEFAULT => {
                 let (values, label) = (self.case_label()?, self.control.new_label());
                 let body = vec![Stmt::Jump(Jump::Goto(label), span)];
@@ -118,11 +145,22 @@ impl Typer<'_> {
                 let (label, pending) = self.control.label(token.text, span);
                 match (*label, pending.take().is_some() || is_new) {
                     (label, true) => self.labelled(label),
-                    _ => refuse(span, "this label is defined twice"),
+                    _ => self.misplaced(span, "this label is defined twice", "rename it"),
                 }
             }
             _ => self.expression_statement(Punct::Semi),
         }
+    }
+
+    /// Refuses the function, and moves past the statement.
+    fn assembly(&mut self, span: Span) -> Result<()> {
+        self.attempt(|_| refuse::<()>(span, "inline assembly cannot be checked"))?;
+        while !self.parser.eat(Punct::Semi) {
+            if self.parser.bump().kind == TokenKind::End {
+                return refuse(span, "this assembly has no end");
+            }
+        }
+        Ok(())
     }
 
     fn labelled(&mut self, label: LabelId) -> Result<()> {
@@ -173,13 +211,15 @@ impl Typer<'_> {
     fn at_declaration(&mut self) -> Result<bool> {
         let start = self.parser.pos;
         self.attributes()?;
-        let found = self.parser.at_declaration() && !self.parser.peek_at(1).is(Punct::Colon);
+        let found = (self.parser.at_declaration() && !self.parser.peek_at(1).is(Punct::Colon))
+            || self.at_unknown_type();
         self.parser.pos = start;
         Ok(found)
     }
 
     /// item: static-assertion | declaration | statement
     fn item(&mut self) -> Result<()> {
+        self.findings.statement = self.parser.pos;
         if self.parser.static_assertion()? {
             Ok(())
         } else if self.at_declaration()? {
@@ -191,10 +231,16 @@ impl Typer<'_> {
 
     /// The statements that `parse` adds in a scope of their own.
     fn scoped(&mut self, parse: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Stmt>> {
-        let literals = self.out.literals;
         self.parser.push_scope();
-        let (mut statements, ()) = self.aside(parse)?;
+        let statements = self.gathered(parse)?;
         self.parser.pop_scope();
+        Ok(statements)
+    }
+
+    /// The statements that `parse` adds, with the unnamed objects that they make.
+    fn gathered(&mut self, parse: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Stmt>> {
+        let literals = self.out.literals;
+        let (mut statements, ()) = self.aside(parse)?;
         self.out.literals = literals;
         if let [Stmt::Block(inner)] = &mut statements[..] {
             return Ok(std::mem::take(inner));
@@ -203,14 +249,17 @@ impl Typer<'_> {
     }
 
     fn block(&mut self, parse: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let statements = self.scoped(parse)?;
+        self.scoped(parse)
+            .map(|statements| self.add_block(statements))
+    }
+
+    fn add_block(&mut self, statements: Vec<Stmt>) {
         match statements[..] {
             [] | [Stmt::If(..) | Stmt::Loop(_) | Stmt::Switch(..)] => {
                 self.out.statements.extend(statements)
             }
             _ => self.out.push(Stmt::Block(statements)),
         }
-        Ok(())
     }
 
     fn expression_statement(&mut self, end: Punct) -> Result<()> {
@@ -219,13 +268,22 @@ impl Typer<'_> {
         }
         let id = self.parser.expression()?;
         self.parser.expect(end)?;
-        self.step(|typer| typer.discard(id))
+        self.attempt(|typer| typer.step(|typer| typer.discard(id)))
+            .map(drop)
+    }
+
+    /// The condition of a statement. If it is refused, any other serves to read on.
+    fn condition(&mut self, id: ExprId) -> Result<Expr> {
+        let test = self.attempt(|typer| typer.test(id))?;
+        Ok(test.unwrap_or(int(0, self.unit()[id].span)))
     }
 
     /// `({ .. })`, whose value is that of its last statement.
     pub(super) fn statement_expression(&mut self, block: TokenRange, span: Span) -> Result<Typed> {
         let (resume, mut result) = (self.parser.pos, nothing(span));
+        let statement = self.findings.statement;
         self.parser.pos = block.start + 1;
+        self.control.in_expression += 1;
         self.parser.push_scope();
         self.deeper(span, |typer| {
             while !typer.parser.at(Punct::RBrace) {
@@ -255,7 +313,8 @@ impl Typer<'_> {
             Ok(())
         })?;
         self.parser.pop_scope();
-        self.parser.pos = resume;
+        self.control.in_expression -= 1;
+        (self.parser.pos, self.findings.statement) = (resume, statement);
         Ok(result)
     }
 
@@ -267,7 +326,7 @@ impl Typer<'_> {
                 let name = self.parser.name()?.text;
                 Jump::Goto(self.control.label(name, span).0)
             }
-            _ => return refuse(span, "this is not in the body of a loop"),
+            _ => return self.misplaced(span, "this is not in the body of a loop", "use `return`"),
         };
         self.out.push(Stmt::Jump(jump, span));
         self.parser.expect(Punct::Semi).map(drop)
@@ -278,15 +337,23 @@ impl Typer<'_> {
         let mut value = None;
         if !self.parser.at(Punct::Semi) {
             let id = self.parser.expression()?;
-            let returned = self.value(id)?;
-            value = Some(self.convert(returned, self.result)?.expr);
+            value = self.attempt(|typer| {
+                let returned = typer.value(id)?;
+                if returned.expr.ty != Ty::Void {
+                    typer.vet_return(true, span);
+                }
+                typer.vet_conversion(&returned, typer.result, Conversion::Implicit);
+                Ok(typer.convert(returned, typer.result)?.expr)
+            })?;
+        } else {
+            self.vet_return(false, span);
         }
         let value = value.filter(|value| value.ty != Ty::Void);
         self.out.push(Stmt::Return(value, span));
         self.parser.expect(Punct::Semi).map(drop)
     }
 
-    fn parenthesized(&mut self) -> Result<crate::ExprId> {
+    fn parenthesized(&mut self) -> Result<ExprId> {
         self.parser.expect(Punct::LParen)?;
         let id = self.parser.expression()?;
         self.parser.expect(Punct::RParen)?;
@@ -297,7 +364,7 @@ impl Typer<'_> {
     fn choice(&mut self) -> Result<()> {
         self.parser.bump();
         let id = self.parenthesized()?;
-        let test = self.test(id)?;
+        let test = self.condition(id)?;
         let then = self.scoped(Self::statement)?;
         let otherwise = match self.parser.eat_word(kw::ELSE) {
             true => self.scoped(Self::statement)?,
@@ -326,7 +393,7 @@ impl Typer<'_> {
         } else if keyword == kw::WHILE {
             test = Some(self.parenthesized()?);
         }
-        let (prelude, test) = self.aside(|typer| test.map(|id| typer.test(id)).transpose())?;
+        let (prelude, test) = self.aside(|typer| test.map(|id| typer.condition(id)).transpose())?;
         if keyword == kw::FOR {
             step = self.scoped(|typer| typer.expression_statement(Punct::RParen))?;
         }
@@ -351,11 +418,12 @@ impl Typer<'_> {
 
     /// while (test);
     fn last_test(&mut self) -> Result<()> {
+        self.findings.statement = self.parser.pos;
         if !self.parser.eat_word(kw::WHILE) {
             return Err(self.parser.unexpected("`while`"));
         }
         let id = self.parenthesized()?;
-        let test = self.test(id)?;
+        let test = self.condition(id)?;
         let leave = vec![Stmt::Jump(Jump::Break, test.span)];
         self.out.push(Stmt::If(test, Vec::new(), leave));
         self.parser.expect(Punct::Semi).map(drop)
@@ -363,15 +431,20 @@ impl Typer<'_> {
 
     /// (case value ("..." value)? | default):
     fn case_label(&mut self) -> Result<Vec<Option<i128>>> {
+        self.findings.statement = self.parser.pos;
         let token = self.parser.bump();
         let Some((ty, _)) = self.control.switch.clone() else {
-            return refuse(token.place(), "this is not in a `switch`");
+            return self.misplaced(
+                token.place(),
+                "this is not in a `switch`",
+                "move it into one",
+            );
         };
-        let mut values = vec![None];
+        let (mut values, mut varies) = (vec![None], false);
         if token.is_word(kw::CASE) {
-            let first = self.case_value(&ty)?;
+            let first = self.case_value(&ty, &mut varies)?;
             let last = match self.parser.eat(Punct::Ellipsis) {
-                true => self.case_value(&ty)?,
+                true => self.case_value(&ty, &mut varies)?,
                 false => first,
             };
             if !(0..CASE_RANGE).contains(&(last - first)) {
@@ -381,15 +454,28 @@ impl Typer<'_> {
             values = (first..=last).map(Some).collect();
         }
         self.parser.expect(Punct::Colon)?;
+        if !varies && !values.iter().all(|&value| self.control.cases.insert(value)) {
+            let error = Diagnostic::new("this `switch` has the same case twice");
+            self.note(
+                Basis::Function,
+                error.label(token.place(), "remove or change this one"),
+            );
+        }
         Ok(values)
     }
 
-    fn case_value(&mut self, ty: &Ty) -> Result<i128> {
+    /// The value of a case. Sets `varies` unless it is the same on every device, with any `param`s.
+    fn case_value(&mut self, ty: &Ty, varies: &mut bool) -> Result<i128> {
         let id = self.parser.conditional()?;
         let span = self.unit()[id].span;
-        let label = match self.unit().evaluate(id) {
+        let label = self.unit().evaluate(id);
+        *varies |= !label.as_ref().is_ok_and(|label| !label.varies);
+        let label = match label {
             Ok(label) => super::convert::literal(label.number, crate::Scalar::Long, span),
-            Err(_) => self.value(id)?.expr,
+            Err(_) => {
+                self.vet_constant(id, "a case");
+                self.value(id)?.expr
+            }
         };
         match label.as_int().zip(ty.integer()) {
             Some((label, ty)) => Ok(ty.wrap(label)),
@@ -401,10 +487,13 @@ impl Typer<'_> {
     fn switch(&mut self) -> Result<()> {
         self.parser.bump();
         let id = self.parenthesized()?;
-        let subject = index(self.value(id)?.expr)?;
+        let subject = self.value(id)?;
+        self.vet_integer(&subject, "the subject of a `switch`");
+        let subject = index(subject.expr)?;
         let ty = Ty::scalar(number_of(&subject)?.0.promote());
         let subject = self.cast(subject, ty.clone())?;
         let outer = self.control.switch.replace((ty, Vec::new()));
+        let outer_cases = std::mem::take(&mut self.control.cases);
         let may_break = std::mem::replace(&mut self.control.may_break, true);
 
         let (has_braces, mut arms) = (self.parser.eat(Punct::LBrace), Vec::<Arm>::new());
@@ -424,7 +513,7 @@ impl Typer<'_> {
                 break;
             }
         }
-        self.control.may_break = may_break;
+        (self.control.may_break, self.control.cases) = (may_break, outer_cases);
         let inner_cases = std::mem::replace(&mut self.control.switch, outer);
         let arms = inner_cases
             .into_iter()
@@ -456,9 +545,8 @@ impl Typer<'_> {
         match arm {
             Some(arm) => arm.body.push(statement),
             None if statement.any(|inner| matches!(inner, Stmt::Label(_))) => {
-                return Err(self
-                    .parser
-                    .unexpected("`case` or `default` before this statement"));
+                let span = self.parser.peek().place();
+                return refuse(span, "a label before the first case is not understood");
             }
             None => {}
         }

@@ -1,6 +1,6 @@
 //! Declarators: the pointers, arrays and parameters around a declared name (C99 6.7.5).
 
-use super::{Parser, Specifiers};
+use super::{Parser, Specifiers, Stumble};
 use crate::lex::symbol::{Symbol, kw};
 use crate::lex::token::{Punct, Token, TokenKind, TokenRange};
 use crate::model::expr::{Binding, ExprId, ExprKind, Number};
@@ -48,6 +48,7 @@ impl Parser<'_> {
         let specifiers = self.specifiers()?;
         let declarator = self.any_declarator(&specifiers, false, false)?;
         if declarator.name != kw::EMPTY {
+            self.stumble.set(Some(Stumble::Grammar));
             return Err(Diagnostic::new("expected only a type")
                 .label(declarator.span, "remove this name")
                 .into());
@@ -184,9 +185,12 @@ impl Parser<'_> {
     }
 
     /// A constant expression that counts something.
-    pub(super) fn extent(&mut self, what: &str) -> Result<Extent> {
+    pub(super) fn extent(&mut self, what: &'static str) -> Result<Extent> {
         let expression = self.conditional()?;
-        let value = self.unit.evaluate(expression)?;
+        let value = (self.unit.evaluate(expression)).inspect_err(|_| {
+            self.stumble
+                .set(Some(Stumble::NotConstant(expression, what)))
+        })?;
         match value.number {
             Number::Int(count @ 0..) => Ok(Extent {
                 value: count as u64,

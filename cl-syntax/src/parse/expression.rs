@@ -299,7 +299,7 @@ impl Parser<'_> {
             }
             Some((Number::Int(value), ty)) => Ok(ExprKind::Int(value, ty, token.origin)),
             Some((Number::Float(value), ty)) => Ok(ExprKind::Float(value, ty, token.origin)),
-            None => Err(self.unexpected("a valid number")),
+            None => Err(self.unsupported("a valid number")),
         }
     }
 
@@ -308,7 +308,7 @@ impl Parser<'_> {
         while self.peek().kind == TokenKind::String {
             let piece = literal::unescape(&self.unit[self.peek().text])
                 .filter(|_| self.in_body || self.peek().origin == Origin::Source);
-            bytes.extend(piece.ok_or_else(|| self.unexpected("a plain string"))?);
+            bytes.extend(piece.ok_or_else(|| self.unsupported("a plain string"))?);
             self.unit.string_bytes += self.unit[self.peek().text].len();
             if self.unit.string_bytes > limits::SOURCE_BYTES {
                 let message = format!(

@@ -21,8 +21,11 @@ pub(crate) use program::program;
 pub(crate) use scope::FileScope;
 pub(crate) use specifiers::{Specifiers, Storage};
 
+use std::cell::Cell;
+
 use crate::lex::symbol::{Symbol, kw};
 use crate::lex::token::{Punct, Token, TokenKind, TokenRange};
+use crate::model::expr::ExprId;
 use crate::model::unit::Unit;
 use crate::source::diagnostic::{Diagnostic, Result};
 use crate::source::{Span, limits};
@@ -37,6 +40,19 @@ pub(crate) struct Parser<'a> {
     blocks: scope::Blocks,
     /// Whether this reads a function's body rather than the program.
     in_body: bool,
+    /// Why it failed, if that may be a mistake rather than something that only we lack.
+    pub(crate) stumble: Cell<Option<Stumble>>,
+}
+
+/// A kind of failure that other compilers may share.
+#[derive(Clone, Copy)]
+pub(crate) enum Stumble {
+    /// The tokens do not follow C's grammar.
+    Grammar,
+    /// The next token is this name, where a type should be.
+    UnknownType(Symbol),
+    /// We cannot fold this expression, which is described by the text.
+    NotConstant(ExprId, &'static str),
 }
 
 impl<'a> Parser<'a> {
@@ -49,6 +65,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             blocks: scope::Blocks::default(),
             in_body: true,
+            stumble: Cell::new(None),
         }
     }
 
@@ -117,6 +134,12 @@ impl<'a> Parser<'a> {
 
     /// The error for a next token that is not `expected`.
     pub(crate) fn unexpected(&self, expected: &str) -> Box<Diagnostic> {
+        self.stumble.set(Some(Stumble::Grammar));
+        self.unsupported(expected)
+    }
+
+    /// The same, where other compilers may take the token.
+    fn unsupported(&self, expected: &str) -> Box<Diagnostic> {
         let token = self.peek();
         let fix = match token.kind {
             TokenKind::Ident if token.text.is_reserved() && expected == "a name" => {
@@ -132,6 +155,7 @@ impl<'a> Parser<'a> {
 
     /// The error for a separator that is missing. It points at the token that should have had it.
     fn missing(&self, expected: &str, likely: Punct) -> Box<Diagnostic> {
+        self.stumble.set(Some(Stumble::Grammar));
         let previous = &self.unit.tokens[self.pos.saturating_sub(1)];
         let error = Diagnostic::new(format!("expected {expected}, found {}", self.found()));
         error

@@ -117,6 +117,18 @@ impl Parser<'_> {
         }
     }
 
+    /// Whether the innermost block has a variable called `name`.
+    pub(crate) fn is_variable_of_block(&self, name: Symbol) -> bool {
+        let start = self.blocks.opened.last().copied().unwrap_or(0);
+        let found = self.blocks.find(name, false);
+        matches!(found, Some((index, Meaning::Name(Binding::Local(..)))) if index >= start)
+    }
+
+    /// What the open blocks declare, latest first.
+    pub(crate) fn block_names(&self) -> impl Iterator<Item = Symbol> {
+        self.blocks.entries.iter().rev().map(|entry| entry.0)
+    }
+
     pub(super) fn declare_tag(&mut self, tag: Symbol, kind: TypeKind) {
         if self.at_program_scope() {
             *self.unit.scope.tags.slot(tag) = Some((self.pos, kind));

@@ -1,7 +1,7 @@
 //! Declaration specifiers: the storage class, qualifiers and type that start a declaration.
 
-use super::Parser;
 use super::scope::OPAQUE_TYPES;
+use super::{Parser, Stumble};
 use crate::lex::symbol::{Symbol, kw};
 use crate::lex::token::{Punct, Token, TokenKind};
 use crate::model::expr::Binding;
@@ -136,7 +136,7 @@ impl Parser<'_> {
             .zip(specifiers.ty.qualifiers.space)
             .is_some_and(|(new, old)| new != old)
         {
-            return Err(two_address_spaces(&self.unit.tokens[start]));
+            return Err(self.two_address_spaces(&self.unit.tokens[start]));
         }
         specifiers.ty = self.qualify(specifiers.ty, qualifiers);
         Ok(specifiers)
@@ -163,7 +163,7 @@ impl Parser<'_> {
             _ => return Ok(false),
         }
         if before.is_some() && before != qualifiers.space {
-            return Err(two_address_spaces(&token));
+            return Err(self.two_address_spaces(&token));
         }
         self.pos += 1;
         Ok(true)
@@ -257,7 +257,7 @@ impl Parser<'_> {
             kw::TYPEOF_ | kw::TYPEOF__ => self.nested(Self::type_of)?,
             _ => {
                 self.pos -= 1;
-                return Err(self.unexpected("a type of OpenCL C"));
+                return Err(self.unsupported("a type of OpenCL C"));
             }
         })
     }
@@ -276,6 +276,10 @@ impl Parser<'_> {
     }
 
     fn conflicting_types(&self, start: usize) -> Box<Diagnostic> {
+        // Some compilers have `long double`.
+        let read = &self.unit.tokens[start..self.pos];
+        let is_long = read.iter().any(|token| token.is_word(kw::LONG));
+        self.stumble.set((!is_long).then_some(Stumble::Grammar));
         Diagnostic::new("these words do not make one type")
             .label(self.span_from(start), "keep one type")
             .into()
@@ -296,7 +300,7 @@ impl Parser<'_> {
     fn missing_type(&self) -> Box<Diagnostic> {
         let token = self.peek();
         if !self.at_name() {
-            return self.unexpected("a type");
+            return self.unsupported("a type");
         }
         if let Some(&index) = self.unit.scope.broken.get(token.text) {
             return self.unit.skipped[index].error.clone().into();
@@ -310,6 +314,12 @@ impl Parser<'_> {
             return Diagnostic::new(format!("kernel `{name}` has no result type"))
                 .at(&token, "write `void` before this")
                 .into();
+        }
+        // Without a declarator after it, older compilers read `const x = 1` as an `int`.
+        let next = self.peek_at(1);
+        let is_followed = next.is(Punct::Star) || next.kind == TokenKind::Ident;
+        if is_followed && self.lookup(token.text).is_none() {
+            self.stumble.set(Some(Stumble::UnknownType(token.text)));
         }
         Diagnostic::new(format!("unknown type `{name}`"))
             .at(&token, self.type_advice(&token))
@@ -384,10 +394,11 @@ impl Parser<'_> {
             None => format!("declare it above, or set it with `define({name} = \"..\")`"),
         }
     }
-}
 
-fn two_address_spaces(token: &Token) -> Box<Diagnostic> {
-    Diagnostic::new("this type has two address spaces")
-        .at(token, "keep one")
-        .into()
+    fn two_address_spaces(&self, token: &Token) -> Box<Diagnostic> {
+        self.stumble.set(Some(Stumble::Grammar));
+        Diagnostic::new("this type has two address spaces")
+            .at(token, "keep one")
+            .into()
+    }
 }

@@ -35,7 +35,7 @@ pub(super) fn exists(name: &str) -> bool {
 }
 
 /// Whether the function writes, and the type of its colour.
-fn access(name: &str) -> Option<(bool, Scalar, Channels)> {
+pub(super) fn access(name: &str) -> Option<(bool, Scalar, Channels)> {
     let written = name.strip_prefix("write_image");
     let (scalar, channels) = match written.or(name.strip_prefix("read_image"))? {
         "f" => (Scalar::Float, Channels::Float),
@@ -48,7 +48,7 @@ fn access(name: &str) -> Option<(bool, Scalar, Channels)> {
 }
 
 /// What limits each coordinate.
-fn axes(kind: ImageKind) -> Option<&'static [Property]> {
+pub(super) fn axes(kind: ImageKind) -> Option<&'static [Property]> {
     use Property::{Depth, Height, Width};
     Some(match kind {
         ImageKind::Image1d | ImageKind::Image1dBuffer => &[Width],

@@ -1,5 +1,7 @@
 //! The built-in functions that take pointers: vector loads and stores, atomics, and `to_global`.
 
+use std::ops::RangeInclusive;
+
 use super::constant::{ORDERS, SCOPES};
 use super::group::choice;
 use super::{exactly, mismatch, split_rounding};
@@ -20,7 +22,7 @@ pub(super) struct Packing<'a> {
     stores: bool,
     /// What follows `vload` or `vstore` in the name.
     suffix: &'a str,
-    lanes: u8,
+    pub lanes: u8,
     /// Floats are kept as `half`.
     is_half: bool,
     /// The vector is as aligned as it is large.
@@ -59,6 +61,14 @@ pub(super) struct Atomic {
     /// How many orders come before the scope, if it is explicit.
     orders: usize,
     result: Option<Ty>,
+}
+
+impl Atomic {
+    /// How many arguments it takes. One with orders may take a scope as well.
+    pub fn counts(&self) -> RangeInclusive<usize> {
+        let least = 1 + usize::from(self.expects) + self.values + self.orders;
+        least..=least + usize::from(self.orders > 0)
+    }
 }
 
 #[rustfmt::skip]
@@ -141,12 +151,8 @@ impl Typer<'_> {
         let (Some(form), count) = (atomic(name), values.len()) else {
             return mismatch(span);
         };
-        let least = 1 + usize::from(form.expects) + form.values + form.orders;
         let mut values = values.into_iter();
-        let Some(pointer) = values
-            .next()
-            .filter(|_| count == least || (count == least + 1 && form.orders > 0))
-        else {
+        let Some(pointer) = values.next().filter(|_| form.counts().contains(&count)) else {
             return mismatch(span);
         };
         let target = self.dereference(pointer, None, span)?;

@@ -7,6 +7,7 @@ pub(super) mod constant;
 mod group;
 mod image;
 mod memory;
+mod misuse;
 mod printf;
 mod table;
 

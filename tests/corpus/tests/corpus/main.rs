@@ -6,6 +6,8 @@ mod constants;
 mod headers;
 mod layouts;
 mod macros;
+mod mistakes;
+mod mutate;
 mod packages;
 mod printed;
 mod reach;

@@ -11,7 +11,7 @@ fn a_mistake_is_shown_in_its_file_and_header() {
     let places = [
         "kernels/broken.h:3:27",
         "kernels/broken.cl:4:12",
-        "undeclared_in_file",
+        "UNDECLARED_IN_FILE",
         "module `m` with TILE = 4",
     ];
     assert_refused(m::build(&context()), ErrorKind::Build, &places);
@@ -22,8 +22,8 @@ fn a_mistake_is_shown_in_its_file_and_header() {
 fn a_mistake_in_a_string_is_shown_in_the_rust_file() {
     #[kernels]
     mod m {
-        const SOURCE: &str = r#"kernel void fill(global int *out) { *out = first;
-            *out = second;
+        const SOURCE: &str = r#"kernel void fill(global int *out) { *out = FIRST;
+            *out = SECOND;
         }"#;
     }
 

@@ -59,7 +59,7 @@ fn a_mistake_beside_line_keeps_its_place() {
     #[kernels]
     mod m {
         const SOURCE: &str = r#"kernel void k(global int *out) {
-            *out = __LINE__ + missing;
+            *out = __LINE__ + MISSING;
         }"#;
     }
 

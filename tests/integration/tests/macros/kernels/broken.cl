@@ -1,5 +1,5 @@
 #include "broken.h"
 
 kernel void fill(global int *out) {
-    *out = undeclared_in_file;
+    *out = UNDECLARED_IN_FILE;
 }

@@ -1,3 +1,3 @@
-// A mistake that only the driver's compiler finds.
+// A mistake that only the driver's compiler finds, since the name may be a vendor's.
 
-int broken(void) { return undeclared_in_header; }
+int broken(void) { return UNDECLARED_IN_HEADER; }

@@ -4,8 +4,8 @@ use cl_runtime::{Buffer, Queue, kernels};
 mod m {
     const SOURCE: &str = "
         kernel void k(global int *p) {
-            size_t index = get_global_id(0);
-            p[idnex] = 1;
+            size_t index = get_glboal_id(0);
+            p[index] = 1;
         }
     ";
 }
