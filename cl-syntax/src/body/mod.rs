@@ -19,6 +19,7 @@ mod operator;
 mod place;
 pub(crate) mod query;
 mod stmt;
+mod switch;
 pub(crate) mod tree;
 pub(crate) mod ty;
 mod types;

@@ -101,6 +101,9 @@ impl Typer<'_> {
             }
             (Family::Convert | Family::Reinterpret, [value]) => self.vet_source(name, value),
             (Family::VectorAccess, [data @ .., index, pointer]) => {
+                if let Ty::Pointer(_) = index.expr.ty {
+                    self.unwanted(name, index, "an offset", "pass the pointer last");
+                }
                 self.vet_argument(name, index, Scalar::Ulong, 1);
                 self.vet_pointer(name, pointer);
                 if let ([data], Some(packing)) = (data, memory::packing(name)) {
@@ -168,11 +171,7 @@ impl Typer<'_> {
 
     /// An argument for a parameter that is a number or a vector in every overload.
     fn vet_argument(&mut self, name: &str, value: &Typed, scalar: Scalar, lanes: u8) {
-        let fix = match value.expr.ty {
-            Ty::Pointer(_) => Some("check the order of the arguments".into()),
-            _ => self.conversion_fix(value, vector(scalar, lanes), Conversion::Implicit),
-        };
-        if let Some(fix) = fix {
+        if let Some(fix) = self.conversion_fix(value, vector(scalar, lanes), Conversion::Implicit) {
             self.unwanted(
                 name,
                 value,
