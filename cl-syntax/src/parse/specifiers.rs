@@ -276,10 +276,11 @@ impl Parser<'_> {
     }
 
     fn conflicting_types(&self, start: usize) -> Box<Diagnostic> {
-        // Some compilers have `long double`.
-        let read = &self.unit.tokens[start..self.pos];
-        let is_long = read.iter().any(|token| token.is_word(kw::LONG));
-        self.stumble.set((!is_long).then_some(Stumble::Grammar));
+        // Some compilers have `long double`, and clang only warns of `short short`.
+        let mut read = self.unit.tokens[start..self.pos].iter();
+        if !read.any(|token| matches!(token.text, kw::LONG | kw::SHORT)) {
+            self.stumble.set(Some(Stumble::Grammar));
+        }
         Diagnostic::new("these words do not make one type")
             .label(self.span_from(start), "keep one type")
             .into()

@@ -210,5 +210,5 @@ fn mutants_draw_no_false_error_and_most_of_clangs() {
     assert!(false_errors.is_empty(), "clang accepts:\n{false_errors}");
     let (caught, all) = (kinds["all"][0], kinds["all"].iter().sum::<usize>());
     assert!(all * 2 >= seeds.len(), "clang rejects only {all} mutants");
-    assert!(caught * 100 >= all * 80, "{caught} of {all} are caught");
+    assert!(caught * 100 >= all * 85, "{caught} of {all} are caught");
 }
