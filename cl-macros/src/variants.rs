@@ -84,7 +84,8 @@ pub fn read(options: &Options, input: &Input) -> Result<(Vec<Variant>, Vec<bool>
             .parse(types, values, &varied)
             .or_else(without_flags)?;
         let source = unit.embed();
-        let (unit, bodies) = analyse(unit, &options.read_only);
+        let (unit, bodies, mistakes) = analyse(unit, &options.read_only);
+        errors(&mistakes, &unit, &label).or(())?;
         Ok(Variant {
             types: types.to_vec(),
             is_default: values.iter().all(|&value| value == 0),
@@ -114,14 +115,7 @@ impl Reader<'_> {
     ) -> Result<(Unit, String), Errors> {
         let (syntax, label) = choose(self.options, self.fixed.clone(), types, values, varied);
         let unit = cl_syntax::parse(&self.inputs, &syntax, &Disk);
-        let mut errors = Errors::default();
-        for error in &unit.errors {
-            errors.push(
-                Span::call_site(),
-                qualify(&error.render(&unit.sources), &label),
-            );
-        }
-        errors.or((unit, label))
+        errors(&unit.errors, &unit, &label).or((unit, label))
     }
 
     /// For each `param`, whether its values need variants. A listed value that cannot be read is an error.
@@ -149,6 +143,18 @@ impl Reader<'_> {
         });
         kept.collect()
     }
+}
+
+/// The compile errors for `mistakes` in the variant that has `unit` and `label`.
+fn errors(mistakes: &[Diagnostic], unit: &Unit, label: &str) -> Errors {
+    let mut errors = Errors::default();
+    for mistake in mistakes {
+        errors.push(
+            Span::call_site(),
+            qualify(&mistake.render(&unit.sources), label),
+        );
+    }
+    errors
 }
 
 fn too_many(options: &Options, varied: &[bool], total: usize) -> syn::Error {
