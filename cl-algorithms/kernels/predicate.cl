@@ -1,0 +1,3 @@
+// Which elements are selected.
+
+bool is_kept(T x) { return PREDICATE; }
