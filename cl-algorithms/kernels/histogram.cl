@@ -24,8 +24,8 @@ void add(global uint *count, uint more, global uint *overflowed) {
     if (atomic_add(count, more) > UINT_MAX - more) atomic_or(overflowed, 1);
 }
 
-KERNEL run(global uint *counts, global uint *overflowed, global const T *x, global const T *edges,
-           uint bins, float scale, ulong share, ulong n) {
+KERNEL histogram(global uint *counts, global uint *overflowed, global const T *x, global const T *edges,
+                 uint bins, float scale, ulong share, ulong n) {
 #ifdef OWN_BINS
 #if GROUP == 1
     uint own[OWN_BINS];

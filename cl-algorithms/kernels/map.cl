@@ -3,13 +3,13 @@
 #ifdef Y
 OUT compute(T x, Y y) { return EXPRESSION; }
 
-KERNEL run(global OUT *out, global const T *x, global const Y *y, ulong n) {
+KERNEL map(global OUT *out, global const T *x, global const Y *y, ulong n) {
     IN_TILE(i, n) out[i] = compute(x[i], y[i]);
 }
 #else
 OUT compute(T x) { return EXPRESSION; }
 
-KERNEL run(global OUT *out, global const T *x, ulong n) {
+KERNEL map(global OUT *out, global const T *x, ulong n) {
     IN_TILE(i, n) out[i] = compute(x[i]);
 }
 #endif

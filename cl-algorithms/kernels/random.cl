@@ -29,7 +29,7 @@ T draw(uint4 block, uint k) {
 #define draw uniform_of
 #endif
 
-KERNEL run(global T *out, ulong seed, ulong blocks, ulong n) {
+KERNEL random(global T *out, ulong seed, ulong blocks, ulong n) {
     IN_TILE(i, blocks) {
         uint4 block = philox((uint4)((uint)i, (uint)(i >> 32), 0, 0), (uint2)((uint)seed, (uint)(seed >> 32)));
 #pragma unroll

@@ -54,7 +54,7 @@ impl Hash for File {
     }
 }
 
-/// All that makes one program, whose kernel is called `run`.
+/// All that makes one program, which has one kernel.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Recipe {
     pub(crate) shape: Shape,
@@ -142,7 +142,7 @@ impl Recipe {
             Some((name, expression)) => expression.build(name, builder),
             None => builder.build(),
         };
-        program?.kernel("run")
+        Ok(program?.kernels()?.remove(0))
     }
 }
 

@@ -1,6 +1,6 @@
 // Counts the keys with each digit. `share` is a multiple of TILE.
 
-KERNEL run(global INDEX *counts, global const BITS *keys, uint shift, ulong share, ulong n) {
+KERNEL count_digits(global INDEX *counts, global const BITS *keys, uint shift, ulong share, ulong n) {
     local uint own[DIGITS];
     for (uint digit = lane(); digit < DIGITS; digit += GROUP) own[digit] = 0;
     SYNC;

@@ -1,6 +1,6 @@
 // Combines each tile into one total. Element `i` counts as LIFT.
 
-KERNEL run(global TOTAL *totals, global const T *x, global const T *y, TOTAL identity, ulong n) {
+KERNEL reduce(global TOTAL *totals, global const T *x, global const T *y, TOTAL identity, ulong n) {
     local TOTAL shares[GROUP];
     TOTAL own[ITEMS];
     EACH(k) {

@@ -1,6 +1,6 @@
 // Scans each tile. `ends` has the total up to the end of each, unless there is only one.
 
-KERNEL run(global TOTAL *out, global const TOTAL *x, global const TOTAL *ends, TOTAL identity, ulong n) {
+KERNEL scan(global TOTAL *out, global const TOTAL *x, global const TOTAL *ends, TOTAL identity, ulong n) {
     local TOTAL tile[TILE], room[PREFIX_ROOM];
     size_t group = get_group_id(0);
     TOTAL earlier = group ? ends[group - 1] : identity;

@@ -42,8 +42,8 @@ void rank(uint *places, const BITS *keys, uint shift, local uint *counters, loca
     }
 }
 
-KERNEL run(global BITS *keys_out, global VALUE *values_out, global const BITS *keys, global const VALUE *values,
-           global const INDEX *ends, uint shift, ulong share, ulong n) {
+KERNEL scatter(global BITS *keys_out, global VALUE *values_out, global const BITS *keys, global const VALUE *values,
+               global const INDEX *ends, uint shift, ulong share, ulong n) {
     local BITS tile[TILE];
     WITH_VALUES(local VALUE value_tile[TILE]);
     local uint counters[ROWS * PITCH], room[PREFIX_ROOM];

@@ -1,6 +1,6 @@
 // Writes the kept elements of each tile. `ends` says where those of each end.
 
-KERNEL run(global T *out, global const T *x, global const ulong *ends, ulong kept, ulong n) {
+KERNEL compact(global T *out, global const T *x, global const ulong *ends, ulong kept, ulong n) {
     local T tile[TILE];
     local uint room[PREFIX_ROOM];
     size_t group = get_group_id(0);

@@ -1,6 +1,6 @@
 // Counts the keys with each digit.
 
-KERNEL run(global INDEX *counts, global const BITS *keys, uint shift, ulong share, ulong n) {
+KERNEL count_digits(global INDEX *counts, global const BITS *keys, uint shift, ulong share, ulong n) {
     INDEX own[DIGITS] = {0};
     ulong start = get_group_id(0) * share, end = min(start + share, n);
     for (ulong i = start; i < end; i++) own[digit_of(keys[i], shift)]++;

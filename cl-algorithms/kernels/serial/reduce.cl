@@ -2,7 +2,7 @@
 
 #define LANES 1024
 
-KERNEL run(global TOTAL *totals, global const T *x, global const T *y, TOTAL identity, ulong n) {
+KERNEL reduce(global TOTAL *totals, global const T *x, global const T *y, TOTAL identity, ulong n) {
 #ifdef COMMUTES
     // Side by side, which makes vector code and is about as accurate as pairs.
     TOTAL lanes[LANES];

@@ -1,6 +1,6 @@
 // Scans each tile. `ends` has the total up to the end of each, unless there is only one.
 
-KERNEL run(global TOTAL *out, global const TOTAL *x, global const TOTAL *ends, TOTAL identity, ulong n) {
+KERNEL scan(global TOTAL *out, global const TOTAL *x, global const TOTAL *ends, TOTAL identity, ulong n) {
     size_t tile = get_group_id(0);
     // They are kept apart so that a large float does not swallow many small ones.
     TOTAL before = tile ? ends[tile - 1] : identity, own = identity;
