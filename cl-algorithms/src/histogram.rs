@@ -47,23 +47,25 @@ impl Algorithms {
             self.queue.fill(&mut overflowed, 0u32)?;
         }
 
-        let (shape, room) = (self.shape(0), self.queue.device().local_memory() as usize);
-        let mut recipe = Recipe::new(shape).type_of::<T>("T").kind_of::<T>();
-        let fits = |own: usize| bins <= own && (shape.is_serial() || 8 * own <= room);
-        if let Some((_, own)) = OWN_BINS.into_iter().find(|&(own, _)| fits(own)) {
-            recipe = recipe.define("OWN_BINS", own);
-        }
-        let share = self.share(shape, x.len());
-        self.kernel(recipe.file(source!("histogram.cl")))?
-            .set_named("counts", &mut counts)?
-            .set_named("overflowed", &mut *overflowed)?
-            .set_named("x", x)?
-            .set_named("edges", &*edges)?
-            .set_named("bins", parts)?
-            .set_named("scale", (bins as f64 / 2.0 / half_span) as f32)?
-            .set_named("share", share as u64)?
-            .set_named("n", x.len() as u64)?
-            .launch(&self.queue, shape.range(x.len().div_ceil(share)))?;
+        let room = self.queue.device().local_memory() as usize;
+        self.shaped(0, |shape| {
+            let mut recipe = Recipe::new(shape).type_of::<T>("T").kind_of::<T>();
+            let fits = |own: usize| bins <= own && (shape.is_serial() || 8 * own <= room);
+            if let Some((_, own)) = OWN_BINS.into_iter().find(|&(own, _)| fits(own)) {
+                recipe = recipe.define("OWN_BINS", own);
+            }
+            let share = self.share(shape, x.len());
+            self.kernel(recipe.file(source!("histogram.cl")))?
+                .set_named("counts", &mut counts)?
+                .set_named("overflowed", &mut *overflowed)?
+                .set_named("x", x)?
+                .set_named("edges", &*edges)?
+                .set_named("bins", parts)?
+                .set_named("scale", (bins as f64 / 2.0 / half_span) as f32)?
+                .set_named("share", share as u64)?
+                .set_named("n", x.len() as u64)?
+                .launch(&self.queue, shape.range(x.len().div_ceil(share)))
+        })?;
         if may_overflow && self.read_one(&overflowed, 0)? != 0 {
             let message = format!(
                 "a bin has more than {} elements; count `x` in parts",

@@ -34,6 +34,7 @@ mod shape;
 mod sort;
 
 use std::fmt;
+use std::sync::atomic::AtomicUsize;
 
 use cl_runtime::{Error, ErrorKind, Queue, Result};
 
@@ -56,7 +57,7 @@ use scratch::Scratch;
 pub struct Algorithms {
     queue: Queue,
     /// The most work-items in a group: a power of two.
-    group: usize,
+    group: AtomicUsize,
     kernels: Kernels,
     scratch: Scratch,
 }
@@ -74,7 +75,7 @@ impl Algorithms {
     pub fn with_group_limit(queue: &Queue, limit: usize) -> Self {
         Self {
             queue: queue.clone(),
-            group: shape::group_within(queue.device(), limit),
+            group: shape::group_within(queue.device(), limit).into(),
             kernels: Kernels::default(),
             scratch: Scratch::default(),
         }

@@ -1,6 +1,6 @@
 //! Element by element.
 
-use cl_runtime::{Kernel, Result, Slice};
+use cl_runtime::{Result, Slice};
 
 use crate::expression::Expression;
 use crate::number::Number;
@@ -17,8 +17,7 @@ impl Algorithms {
         x: &Slice<T>,
         expression: &str,
     ) -> Result<()> {
-        let recipe = Recipe::new(self.shape(0));
-        (self.mapping(recipe, out, x, expression)?).launch(&self.queue, self.shape(0).over(x.len()))
+        self.map_with::<T, T, U>(out, x, None, expression)
     }
 
     /// Like [`map`](Self::map), for an `expression` such as `"x + y"` of the elements of `x` and `y`.
@@ -30,28 +29,34 @@ impl Algorithms {
         expression: &str,
     ) -> Result<()> {
         same_length(("x", x.len()), ("y", y.len()))?;
-        let recipe = Recipe::new(self.shape(0)).type_of::<Y>("Y");
-        self.mapping(recipe, out, x, expression)?
-            .set_named("y", y)?
-            .launch(&self.queue, self.shape(0).over(x.len()))
+        self.map_with(out, x, Some(y), expression)
     }
 
-    /// The kernel with all but `y` set.
-    fn mapping<T: Number, U: Number>(
+    fn map_with<T: Number, Y: Number, U: Number>(
         &self,
-        recipe: Recipe,
         out: &mut Slice<U>,
         x: &Slice<T>,
+        y: Option<&Slice<Y>>,
         expression: &str,
-    ) -> Result<Kernel> {
+    ) -> Result<()> {
         same_length(("out", out.len()), ("x", x.len()))?;
-        let recipe = recipe.type_of::<T>("T").type_of::<U>("OUT");
-        let recipe = recipe.expression("EXPRESSION", &Expression::new(expression));
-        let mut kernel = self.kernel(recipe.file(source!("map.cl")))?;
-        kernel
-            .set_named("out", out)?
-            .set_named("x", x)?
-            .set_named("n", x.len() as u64)?;
-        Ok(kernel)
+        self.shaped(0, |shape| {
+            let recipe = Recipe::new(shape).type_of::<T>("T").type_of::<U>("OUT");
+            let recipe = recipe.expression("EXPRESSION", &Expression::new(expression));
+            let recipe = if y.is_some() {
+                recipe.type_of::<Y>("Y")
+            } else {
+                recipe
+            };
+            let mut kernel = self.kernel(recipe.file(source!("map.cl")))?;
+            if let Some(y) = y {
+                kernel.set_named("y", y)?;
+            }
+            kernel
+                .set_named("out", &mut *out)?
+                .set_named("x", x)?
+                .set_named("n", x.len() as u64)?
+                .launch(&self.queue, shape.over(x.len()))
+        })
     }
 }

@@ -26,16 +26,18 @@ impl Algorithms {
     }
 
     fn draw<T: Number>(&self, x: &mut Slice<T>, seed: u64, is_normal: bool) -> Result<()> {
-        let (shape, len, blocks) = (self.shape(0), x.len(), x.byte_len().div_ceil(BLOCK_BYTES));
-        let recipe = Recipe::new(shape)
-            .type_of::<T>("T")
-            .kind_of::<T>()
-            .flag("NORMAL", is_normal);
-        self.kernel(recipe.file(source!("philox.cl")).file(source!("random.cl")))?
-            .set_named("out", x)?
-            .set_named("seed", seed)?
-            .set_named("blocks", blocks as u64)?
-            .set_named("n", len as u64)?
-            .launch(&self.queue, shape.over(blocks))
+        let (len, blocks) = (x.len(), x.byte_len().div_ceil(BLOCK_BYTES));
+        self.shaped(0, |shape| {
+            let recipe = Recipe::new(shape)
+                .type_of::<T>("T")
+                .kind_of::<T>()
+                .flag("NORMAL", is_normal);
+            self.kernel(recipe.file(source!("philox.cl")).file(source!("random.cl")))?
+                .set_named("out", &mut *x)?
+                .set_named("seed", seed)?
+                .set_named("blocks", blocks as u64)?
+                .set_named("n", len as u64)?
+                .launch(&self.queue, shape.over(blocks))
+        })
     }
 }

@@ -91,8 +91,10 @@ impl Algorithms {
         y: &Slice<T>,
     ) -> Result<()> {
         same_length(("x", x.len()), ("y", y.len()))?;
-        let products = Input::new(Recipe::new(self.shape(0)), "x[i] * y[i]", x);
-        self.reduce_all(out, Input { y, ..products }, &Operator::sum())
+        self.shaped(0, |shape| {
+            let products = Input::new(Recipe::new(shape), "x[i] * y[i]", x);
+            self.reduce_all(out, Input { y, ..products }, &Operator::sum())
+        })
     }
 
     /// [`min`](Self::min), written to the one element of `out`. It does not wait, and refuses an empty `x`.
@@ -134,11 +136,16 @@ impl Algorithms {
         lift: &'static str,
     ) -> Result<()> {
         check_one(out)?;
-        let recipe = Recipe::new(self.shape(0)).kind_of::<T>();
-        let recipe = recipe.file(source!("order.cl")).file(source!("rank.cl"));
-        let mut pair = self.scratch::<Ulong2>(1)?;
-        let input = Input::new(recipe, lift, not_empty(x)?);
-        self.reduce_all(&mut pair.view_mut(..1)?, input, &Operator::least_pair())?;
+        let (x, mut pair) = (not_empty(x)?, self.scratch::<Ulong2>(1)?);
+        self.shaped(0, |shape| {
+            let recipe = Recipe::new(shape).kind_of::<T>();
+            let recipe = recipe.file(source!("order.cl")).file(source!("rank.cl"));
+            self.reduce_all(
+                &mut pair.view_mut(..1)?,
+                Input::new(recipe, lift, x),
+                &Operator::least_pair(),
+            )
+        })?;
         self.queue.copy(out, &pair.cast()?.view(1..2)?)
     }
 
@@ -148,12 +155,14 @@ impl Algorithms {
         x: &Slice<T>,
         operator: &Operator<T>,
     ) -> Result<()> {
-        let shape = self.shape(if operator.commutes() {
+        let bytes = if operator.commutes() {
             0
         } else {
             size_of::<T>()
-        });
-        self.reduce_all(out, Input::plain(shape, x), operator)
+        };
+        self.shaped(bytes, |shape| {
+            self.reduce_all(out, Input::plain(shape, x), operator)
+        })
     }
 
     fn reduce_all<T: Element, U: Element>(

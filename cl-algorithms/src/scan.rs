@@ -42,21 +42,22 @@ impl Algorithms {
         is_inclusive: bool,
     ) -> Result<()> {
         same_length(("out", out.len()), ("x", x.len()))?;
-        let shape = self.shape(size_of::<T>());
-        let ends =
-            (x.len() > shape.tile()).then(|| self.tile_ends(Input::plain(shape, x), operator));
-        let ends = ends.transpose()?;
-        let recipe = Recipe::new(shape)
-            .type_of::<T>("T")
-            .truth("IS_INCLUSIVE", is_inclusive);
-        let recipe = operator.add_to(recipe).with_prefix();
-        self.kernel(recipe.file(file_for!(shape, "scan.cl")))?
-            .set_named("out", out)?
-            .set_named("x", x)?
-            .set_named("ends", ends.as_ref().map_or(&*Slice::null(), |ends| ends))?
-            .set_named("identity", operator.identity)?
-            .set_named("n", x.len() as u64)?
-            .launch(&self.queue, shape.over(x.len()))
+        self.shaped(size_of::<T>(), |shape| {
+            let ends =
+                (x.len() > shape.tile()).then(|| self.tile_ends(Input::plain(shape, x), operator));
+            let ends = ends.transpose()?;
+            let recipe = Recipe::new(shape)
+                .type_of::<T>("T")
+                .truth("IS_INCLUSIVE", is_inclusive);
+            let recipe = operator.add_to(recipe).with_prefix();
+            self.kernel(recipe.file(file_for!(shape, "scan.cl")))?
+                .set_named("out", &mut *out)?
+                .set_named("x", x)?
+                .set_named("ends", ends.as_ref().map_or(&*Slice::null(), |ends| ends))?
+                .set_named("identity", operator.identity)?
+                .set_named("n", x.len() as u64)?
+                .launch(&self.queue, shape.over(x.len()))
+        })
     }
 
     /// For each tile of `input`, the total up to its end.

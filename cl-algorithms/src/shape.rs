@@ -1,6 +1,8 @@
 //! How elements are shared out: each group takes a tile, and each of its work-items some of that.
 
-use cl_runtime::{Device, DeviceType, NdRange};
+use std::sync::atomic::Ordering;
+
+use cl_runtime::{Device, DeviceType, ErrorKind, NdRange, Result};
 
 use crate::Algorithms;
 
@@ -47,19 +49,44 @@ pub(crate) fn group_within(device: &Device, limit: usize) -> usize {
 }
 
 impl Algorithms {
-    /// The shape for kernels that keep `bytes` of each element of a tile in local memory.
-    pub(crate) fn shape(&self, bytes: usize) -> Shape {
+    /// Runs `work` with the shape for kernels that keep `bytes` of each element of a tile in local memory.
+    ///
+    /// A kernel may allow smaller groups than its device does, which only its launch tells. Then `work`
+    /// is run again with smaller ones, so only its last launch may write the user's memory.
+    pub(crate) fn shaped<T>(
+        &self,
+        bytes: usize,
+        mut work: impl FnMut(Shape) -> Result<T>,
+    ) -> Result<T> {
+        loop {
+            let shape = self.shape(bytes);
+            match work(shape) {
+                Err(error) if error.kind() == ErrorKind::InvalidRange && !shape.is_serial() => {
+                    self.group.fetch_min(shape.group / 2, Ordering::Relaxed);
+                }
+                done => return done,
+            }
+        }
+    }
+
+    fn shape(&self, bytes: usize) -> Shape {
         let room = self
             .queue
             .device()
             .local_memory()
             .saturating_sub(LOCAL_PER_GROUP);
         let fitting = room / ((GROUP_ITEMS * bytes) as u64 + LOCAL_PER_ITEM);
-        let (group, items) = match (self.group as u64).min(fitting) as usize {
+        let (group, items) = match (self.group.load(Ordering::Relaxed) as u64).min(fitting) as usize
+        {
             ..LEAST_GROUP => (1, SERIAL_ITEMS),
             group => (1 << group.ilog2(), GROUP_ITEMS),
         };
         Shape { group, items }
+    }
+
+    /// Whether work-items are alone, whatever the kernel.
+    pub(crate) fn is_serial(&self) -> bool {
+        self.shape(0).is_serial()
     }
 
     /// How many of `len` elements each group takes, if a few groups are to take all. It is a

@@ -1,7 +1,8 @@
 //! Conjugate gradients on the device, preconditioned by the diagonal.
 
 use anyhow::{Result, ensure};
-use cl_runtime::{Buffer, Local, NdRange, Pod, Queue, Slice, kernels};
+use cl_algorithms::{Algorithms, Float};
+use cl_runtime::{Buffer, Queue, Slice, kernels};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::matrix::Matrix;
@@ -9,12 +10,8 @@ use crate::matrix::Matrix;
 #[kernels(file = "sparse/kernels.cl", generic(T = [f32, f64]))]
 mod algebra {}
 
-const GROUP: usize = 64;
-/// The host adds up one number from each group of a dot product.
-const MOST_GROUPS: usize = 1024;
-
 /// The type that the device computes in.
-pub trait Real: algebra::ValidT + Pod + Into<f64> {
+pub trait Real: algebra::ValidT + Float + Into<f64> {
     fn narrow(value: f64) -> Self;
 }
 
@@ -46,10 +43,10 @@ pub fn solve<T: Real>(
     most_iterations: u32,
 ) -> Result<Solution> {
     let n = matrix.order();
-    let mut system = System::<T>::upload(queue, matrix)?;
+    let system = System::<T>::upload(queue, matrix)?;
 
     // The launch succeeds whatever the columns are. A wrong one poisons `r`, and so the dot product
-    // that is computed from `r`, whose download returns the fault.
+    // that is computed from `r`, which returns the fault.
     let mut r = queue.zeros(n)?;
     system.multiply(&mut r, &queue.upload(&vec![T::narrow(1.0); n])?)?;
     let start = system.dot(&r, &r).map_err(explain)?.sqrt();
@@ -139,13 +136,13 @@ fn true_residual(matrix: &Matrix, scale: f64, x: &[f64]) -> f64 {
 struct System<'a, T: Real> {
     queue: &'a Queue,
     program: algebra::Program<T>,
+    algorithms: Algorithms,
     /// What the values were divided by, so that their squares neither overflow nor vanish.
     scale: f64,
     starts: Buffer<u32>,
     columns: Buffer<i32>,
     values: Buffer<T>,
     diagonal: Buffer<T>,
-    shares: Buffer<T>,
 }
 
 impl<'a, T: Real> System<'a, T> {
@@ -160,12 +157,12 @@ impl<'a, T: Real> System<'a, T> {
         Ok(Self {
             queue,
             program: algebra::build(queue.context())?,
+            algorithms: Algorithms::new(queue),
             scale,
             starts: queue.upload(&matrix.starts)?,
             columns: queue.upload(&matrix.columns)?,
             values: queue.upload(&values)?,
             diagonal: queue.upload(&diagonal)?,
-            shares: queue.zeros(matrix.order().div_ceil(GROUP).min(MOST_GROUPS))?,
         })
     }
 
@@ -176,9 +173,7 @@ impl<'a, T: Real> System<'a, T> {
     }
 
     fn precondition(&self, z: &mut Slice<T>, r: &Slice<T>) -> cl_runtime::Result<()> {
-        self.program
-            .precondition(z, r, &self.diagonal)
-            .launch(self.queue, r.len())
+        self.algorithms.zip(z, r, &self.diagonal, "x / y")
     }
 
     /// `y = a x + b y`
@@ -188,16 +183,7 @@ impl<'a, T: Real> System<'a, T> {
             .launch(self.queue, x.len())
     }
 
-    fn dot(&mut self, a: &Slice<T>, b: &Slice<T>) -> cl_runtime::Result<f64> {
-        let range = NdRange::new(self.shares.len() * GROUP).local(GROUP);
-        self.program
-            .partial_dot(&mut self.shares, a, b, a.len() as u32, Local::new(GROUP))
-            .launch(self.queue, range)?;
-        Ok(self
-            .queue
-            .download(&self.shares)?
-            .into_iter()
-            .map(T::into)
-            .sum())
+    fn dot(&self, a: &Slice<T>, b: &Slice<T>) -> cl_runtime::Result<f64> {
+        self.algorithms.dot(a, b).map(T::into)
     }
 }

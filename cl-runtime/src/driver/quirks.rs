@@ -24,6 +24,9 @@ pub(crate) struct Quirks {
     pub(crate) crashes_at_exit: bool,
     /// At exit it cancels what a user event holds back, and then crashes on an out-of-order queue.
     pub(crate) cancels_at_exit: bool,
+    /// After a kernel's bad access it stops all commands of the context, and then fails even the query
+    /// for a command's status.
+    pub(crate) loses_contexts: bool,
     /// It keeps a launch's sizes and offsets in an `int`.
     pub(crate) narrow_ids: bool,
     /// It counts a launch's groups in 32 bits, and then crashes or leaves some out.
@@ -74,6 +77,8 @@ impl Quirks {
                 ..Self::default()
             },
             "NVIDIA CUDA" => Self {
+                loses_contexts: true,
+                defaults_to_c3: true,
                 narrow_ids: true,
                 copies_first_layer_only: true,
                 semaphores_never_signalled: true,

@@ -82,7 +82,7 @@ impl ProgramBuilder {
         self
     }
 
-    /// Sets the version of OpenCL C. Without it, most drivers use 1.2 and PoCL 3.0. They cannot be asked for
+    /// Sets the version of OpenCL C. Without it, most drivers use 1.2, but PoCL and NVIDIA's use 3.0. They cannot be asked for
     /// 1.0, so that is built as 1.1.
     pub fn language(mut self, version: Version) -> Self {
         self.language = Some(if (version.major(), version.minor()) == (1, 0) {

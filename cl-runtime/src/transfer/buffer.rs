@@ -53,6 +53,26 @@ impl Queue {
         self.upload(&zeroed_vec(len)?)
     }
 
+    /// A new buffer of `len` elements for a kernel or a transfer to overwrite.
+    ///
+    /// It spares the fill of [`zeros`](Self::zeros) where it can. So it holds either zeros, or what a
+    /// dropped buffer of this context held.
+    pub fn for_overwrite<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        let bytes = byte_size::<T>(len)?;
+        // A cancelled fill would have left memory in the pool as the driver gave it.
+        let is_sound = !self.context.raw().may_cancel();
+        match is_sound
+            .then(|| self.context.pool().find(self, bytes))
+            .flatten()
+        {
+            Some(used) => Buffer::create(&self.context, len, |_| Ok(used)).map(|mut buffer| {
+                buffer.clear_fault();
+                buffer
+            }),
+            None => self.zeros(len),
+        }
+    }
+
     /// A buffer from the pool, if this queue can [initialize](Self::initializes) it. `overwrite`
     /// must replace all of its contents, on this queue.
     fn overwritten<T: Pod>(

@@ -10,6 +10,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     crate_readme: "cl-runtime/README.md",
+    algorithms: "docs/algorithms.md",
     architecture: "docs/architecture.md",
     drivers: "docs/drivers.md",
     ecosystem: "docs/ecosystem.md",

@@ -51,7 +51,10 @@ impl<'a> HostLoan<'a> {
                     EventStatus::Complete | EventStatus::Failed(_)
                 ))
             }
-            _ => (lane.finish().is_ok() || lane.handle.finish().is_ok()).then_some(true),
+            _ => {
+                let is_finished = lane.finish().is_ok() || lane.handle.finish().is_ok();
+                (is_finished || lane.device().platform().quirks().loses_contexts).then_some(true)
+            }
         }
     }
 }

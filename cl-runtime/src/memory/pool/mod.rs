@@ -1,7 +1,7 @@
 //! Keeps the memory of dropped buffers for the next ones of the same size.
 //!
 //! Invariant: memory leaves the pool only for a queue that need not wait for its former users, so
-//! reuse never ties one queue to another. Whoever takes it overwrites all of it.
+//! reuse never ties one queue to another. Only `Queue::for_overwrite` shows what it held.
 
 pub(crate) mod stock;
 
@@ -135,7 +135,8 @@ impl Pool {
         }
     }
 
-    fn find(&self, queue: &Queue, bytes: usize) -> Option<Allocation> {
+    /// Memory of a dropped buffer, with its contents, that `queue` can use at once.
+    pub(crate) fn find(&self, queue: &Queue, bytes: usize) -> Option<Allocation> {
         let mut idle = lock(&self.idle);
         // The newest is the likeliest to be in a cache.
         let is_ours =

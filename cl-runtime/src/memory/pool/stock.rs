@@ -9,7 +9,7 @@ use std::mem;
 use std::sync::Arc;
 
 use super::PROBES;
-use crate::driver::command::{Command, Cuboid, HostEnd, Place};
+use crate::driver::command::{Command, Cuboid, HostEnd, Place, fill_pieces};
 use crate::driver::handle::Handle;
 use crate::error::Result;
 use crate::exec::context::Context;
@@ -123,7 +123,9 @@ impl FreeQueue {
         match contents {
             Contents::Zeros => {
                 let width = if bytes.is_multiple_of(4) { 4 } else { 1 };
-                Command::on(&self.0).fill(memory, &[0; 4][..width], 0, bytes)?;
+                for (start, bytes) in fill_pieces(bytes) {
+                    Command::on(&self.0).fill(memory, &[0; 4][..width], start, bytes)?;
+                }
                 self.0.finish()
             }
             Contents::Copy(data) => {

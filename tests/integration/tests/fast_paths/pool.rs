@@ -24,6 +24,17 @@ fn memory_is_reused_and_shows_nothing_of_its_past() -> Result<()> {
 }
 
 #[test]
+fn a_buffer_for_overwriting_has_zeros_or_an_old_buffers_contents() -> Result<()> {
+    let queue = queue();
+    let mut first = queue.for_overwrite::<u8>(LEN)?;
+    assert!(queue.download(&first)? == vec![0; LEN]);
+    queue.fill(&mut first, 7)?;
+    drop(first);
+    assert!(queue.download(&queue.for_overwrite::<u8>(LEN)?)? == vec![7; LEN]);
+    Ok(())
+}
+
+#[test]
 fn the_pool_stays_within_its_limit() -> Result<()> {
     let queue = queue();
     let context = queue.context();

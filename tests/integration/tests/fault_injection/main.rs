@@ -3,6 +3,7 @@
 
 #![cfg(all(target_pointer_width = "64", unix))]
 
+mod algorithms;
 mod arguments;
 mod costs;
 mod devices;

@@ -6,7 +6,7 @@ use cl_tests::{assert_refused, queue, require};
 #[kernels(
     param(OP: &str = "a + b", REAL: &str = "int", SIGN: &str = ["+", "-"]),
     flag(TWICE, EXTRA),
-    define(SQUARE(x) = "((x) * (x))", FIRST(x, ...) = "x")
+    define(SQUARE(x) = "((x) * (x))", FIRST(x, y) = "x")
 )]
 mod m {
     const SOURCE: &str = r#"
@@ -137,6 +137,12 @@ fn a_kernel_may_exist_only_under_a_flag() -> Result<()> {
     assert_eq!(queue.download(&out)?, [9]);
     Ok(())
 }
+
+#[kernels(define(REST(x, ...) = "__VA_ARGS__"))]
+mod variadic {
+    const SOURCE: &str = "#define TWO REST(1, 2)";
+}
+const _: () = assert!(variadic::TWO == 2);
 
 #[kernels(flag(A, B, C, D, E, F, G, H, I, J), param(K: u32 = [0, 1, 2, 3], L: u32 = [0, 4, 8]))]
 mod many {

@@ -1,4 +1,4 @@
-//! The program that scripts/check-packages builds outside the checkout, with one dependency.
+//! The program that scripts/check-packages builds outside the checkout.
 #![forbid(unsafe_code)]
 #![deny(warnings)]
 
@@ -25,6 +25,7 @@ fn main() -> Result<()> {
     program.weigh(&mut out, &points).launch(&queue, 2)?;
 
     assert_eq!(queue.download(&out)?, [60, 150]);
+    assert_eq!(cl_algorithms::Algorithms::new(&queue).sum(&out)?, 210);
     assert!(program.weigh(&mut out, &points).launch(&queue, 3).is_err());
     println!("It ran on {}", queue.device());
     Ok(())
