@@ -1,4 +1,4 @@
-// Counts the elements in each bin. Bin `b` has those from `edges[b]` up to `edges[b + 1]`.
+// Counts the elements in each bin. Bin `b` has those from `edges[b]` up to the next edge, or to `high`.
 //
 // Each group takes `share` elements. With OWN_BINS, it counts in that many bins of its own first.
 
@@ -10,7 +10,7 @@ uint bin_of(T x, global const T *edges, uint bins, float scale) {
     float past = (BITS)((BITS)x - (BITS)edges[0]);
 #endif
     uint low = min((uint)(past * scale), bins - 1);
-    if (edges[low] <= x && x < edges[low + 1ul]) return low;
+    if (edges[low] <= x && (low == bins - 1 || x < edges[low + 1])) return low;
     low = 0;
     for (uint high = bins; high - low > 1;) {
         uint middle = low + (high - low) / 2;
@@ -25,7 +25,7 @@ void add(global uint *count, uint more, global uint *overflowed) {
 }
 
 KERNEL histogram(global uint *counts, global uint *overflowed, global const T *x, global const T *edges,
-                 uint bins, float scale, ulong share, ulong n) {
+                 uint bins, T high, uint has_high, float scale, ulong share, ulong n) {
 #ifdef OWN_BINS
 #if GROUP == 1
     uint own[OWN_BINS];
@@ -41,9 +41,9 @@ KERNEL histogram(global uint *counts, global uint *overflowed, global const T *x
 #endif
 
     ulong start = get_group_id(0) * share, end = min(start + share, n);
-    T low = edges[0], high = edges[bins];
+    T low = edges[0];
     for (ulong i = start + lane(); i < end; i += GROUP)
-        if (low <= x[i] && x[i] < high) COUNT(bin_of(x[i], edges, bins, scale));
+        if (low <= x[i] && (has_high ? x[i] <= high : x[i] < high)) COUNT(bin_of(x[i], edges, bins, scale));
 
 #ifdef OWN_BINS
     SYNC;

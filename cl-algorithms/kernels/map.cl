@@ -1,14 +1,10 @@
 // Computes each element from those of one input, or of two.
 
 #ifdef Y
-OUT compute(T x, Y y) { return EXPRESSION; }
-
 KERNEL map(global OUT *out, global const T *x, global const Y *y, ulong n) {
     IN_TILE(i, n) out[i] = compute(x[i], y[i]);
 }
 #else
-OUT compute(T x) { return EXPRESSION; }
-
 KERNEL map(global OUT *out, global const T *x, ulong n) {
     IN_TILE(i, n) out[i] = compute(x[i]);
 }

@@ -1,9 +1,9 @@
-// One pass of a radix sort orders the keys by DIGIT_BITS of their bits, the digit. Each group takes `share` keys.
+// One pass of a radix sort orders the keys by one of their bytes, the digit. Each group takes `share` keys.
 //
 // `counts` has a row for each digit and a column for each group. So the prefix sums of it, `ends`,
 // say where each group's keys with each digit end.
 
-#define DIGITS (1 << DIGIT_BITS)
+#define DIGITS 256
 
 uint digit_of(BITS key, uint shift) { return ordered(key) >> shift & (DIGITS - 1); }
 

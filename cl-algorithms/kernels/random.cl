@@ -19,7 +19,7 @@ T uniform_of(uint4 block, uint k) {
 #endif
 }
 
-#ifdef NORMAL
+#if NORMAL
 // By Box and Muller's method, from two neighbours.
 T draw(uint4 block, uint k) {
     T radius = sqrt(-2 * log(1 - uniform_of(block, k & ~1))), turn = 2 * uniform_of(block, k | 1);

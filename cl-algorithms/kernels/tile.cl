@@ -1,9 +1,5 @@
-// Every kernel starts with this. Each group of GROUP work-items takes one tile of the elements, and
+// Every kernel has this. Each group of GROUP work-items takes one tile of the elements, and
 // each work-item ITEMS of those. On a CPU, GROUP is 1 and ITEMS is large.
-
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
 
 #define TILE (GROUP * ITEMS)
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void

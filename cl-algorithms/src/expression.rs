@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use cl_runtime::{Error, ErrorKind, Program, ProgramBuilder, Result, Severity};
 
+/// Drivers overflow their stacks on a few thousand terms or brackets.
+const MOST_BYTES: usize = 1000;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Expression(Arc<str>);
 
@@ -19,8 +22,15 @@ impl Expression {
         built.map_err(|error| self.locate(name, &error).unwrap_or(error))
     }
 
-    /// Refuses text that could reach out of the brackets around it.
+    /// Refuses text that could reach out of the brackets around it, or depend on how the work is shared out.
     fn check(&self) -> Result<()> {
+        if self.0.len() > MOST_BYTES {
+            let message = format!(
+                "an expression may have {MOST_BYTES} bytes, but this has {}",
+                self.0.len()
+            );
+            return Err(Error::new(ErrorKind::TooLarge, message));
+        }
         let (mut open, mut last) = (Vec::new(), ' ');
         for (at, c) in self.0.char_indices() {
             let mistake = match (last, c) {
@@ -36,7 +46,15 @@ impl Expression {
                 ('/', '/' | '*') => Some("an expression cannot have a comment"),
                 (_, ';' | '{' | '}' | '#' | '"' | '\'' | '\\' | '\0')
                 | ('?', '?')
-                | ('%' | ':', '>') => Some("an expression cannot have this character"),
+                | ('<', '%' | ':')
+                | ('%', '>' | ':')
+                | (':', '>') => Some("an expression cannot have this character"),
+                (_, 'g')
+                    if !(last.is_alphanumeric() || last == '_')
+                        && self.0[at..].starts_with("get_") =>
+                {
+                    Some("an expression cannot ask for its work-item")
+                }
                 _ => None,
             };
             if let Some(mistake) = mistake {
@@ -53,10 +71,12 @@ impl Expression {
     /// The compiler's first error as one in this text, which is the macro `name`.
     fn locate(&self, name: &str, error: &Error) -> Option<Error> {
         let messages = error.build_messages();
-        let first = messages
-            .iter()
-            .position(|it| it.severity() == Severity::Error)?;
-        // An error is at the macro's call, and a note after it says where the macro spells it.
+        let first_of = |severity| {
+            (messages.iter()).position(|it| it.severity() == severity && it.file().is_some())
+        };
+        // An unknown function may draw only a warning, and then fail to link.
+        let first = first_of(Severity::Error).or_else(|| first_of(Severity::Warning))?;
+        // A message is at the macro's call, and a note after it says where the macro spells it.
         let file = format!("<define {name}>");
         let inside = messages[first..].iter().find(|it| it.file() == Some(&file));
         let column = inside.and_then(|it| it.column()).unwrap_or(0) as usize;

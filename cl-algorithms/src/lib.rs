@@ -34,7 +34,6 @@ mod shape;
 mod sort;
 
 use std::fmt;
-use std::sync::atomic::AtomicUsize;
 
 use cl_runtime::{Error, ErrorKind, Queue, Result};
 
@@ -48,16 +47,17 @@ use scratch::Scratch;
 /// make one and keep it. Threads may share it.
 ///
 /// Every method takes slices of any length and at any offset. One that returns a number or a
-/// selection waits for the device. The others only enqueue their work, in order with all other
+/// selection waits for the device, and a histogram for earlier commands. The others only enqueue their work, in order with all other
 /// commands on the same memory. An error about the arguments changes nothing.
 ///
-/// An *expression* is one line of OpenCL C, in which `T` is the type of the elements. It runs with the
+/// An *expression* is one line of OpenCL C, of up to 1,000 bytes, in which `T` is the type of the elements. It runs with the
 /// meaning and the checks of a safe launch: integers wrap, and a division by zero is a
-/// [`Fault`](cl_runtime::Fault). A mistake in it is an [`ErrorKind::Build`] that points into it.
+/// [`Fault`](cl_runtime::Fault). A mistake in it is an [`ErrorKind::Build`] that points into it. Each new
+/// text is built as a kernel, so a value that changes often belongs in a buffer and not in the text.
 pub struct Algorithms {
     queue: Queue,
-    /// The most work-items in a group: a power of two.
-    group: AtomicUsize,
+    /// The most work-items in a group.
+    group: usize,
     kernels: Kernels,
     scratch: Scratch,
 }
@@ -75,7 +75,7 @@ impl Algorithms {
     pub fn with_group_limit(queue: &Queue, limit: usize) -> Self {
         Self {
             queue: queue.clone(),
-            group: shape::group_within(queue.device(), limit).into(),
+            group: shape::group_within(queue.device(), limit),
             kernels: Kernels::default(),
             scratch: Scratch::default(),
         }

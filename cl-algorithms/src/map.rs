@@ -40,7 +40,7 @@ impl Algorithms {
         expression: &str,
     ) -> Result<()> {
         same_length(("out", out.len()), ("x", x.len()))?;
-        self.shaped(0, |shape| {
+        self.shaped(|shape| {
             let recipe = Recipe::new(shape).type_of::<T>("T").type_of::<U>("OUT");
             let recipe = recipe.expression("EXPRESSION", &Expression::new(expression));
             let recipe = if y.is_some() {
@@ -48,6 +48,7 @@ impl Algorithms {
             } else {
                 recipe
             };
+            let recipe = recipe.function(source!("compute.cl"));
             let mut kernel = self.kernel(recipe.file(source!("map.cl")))?;
             if let Some(y) = y {
                 kernel.set_named("y", y)?;

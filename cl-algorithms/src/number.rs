@@ -29,11 +29,25 @@ pub trait Sealed: Element {
     const CL_BEFORE_MIN: Self;
     const CL_BEFORE_MAX: Self;
 
-    /// The least number that is at least `part / parts` of the way from `low` to `high`.
-    fn cl_between(low: Self, high: Self, part: u32, parts: u32) -> Self;
+    /// The least number that is at least `part / parts` of the way through `range`, if `range` has one.
+    fn cl_edge(range: Interval<Self>, part: u32, parts: u32) -> Option<Self>;
 
-    /// Half the way from `low` to `high`, roughly. It is finite if they are.
-    fn cl_half_span(low: Self, high: Self) -> f64;
+    /// Half the width of `range`, roughly. It is finite if its ends are.
+    fn cl_half_width(range: Interval<Self>) -> f64;
+}
+
+/// The numbers from `low` to `high`.
+#[derive(Clone, Copy)]
+pub struct Interval<T> {
+    pub(crate) low: T,
+    pub(crate) high: T,
+    pub(crate) has_high: bool,
+}
+
+impl<T: PartialOrd> Interval<T> {
+    pub(crate) fn contains(&self, x: T) -> bool {
+        self.low <= x && (x < self.high || self.has_high && x == self.high)
+    }
 }
 
 impl Element for Ulong2 {
@@ -55,13 +69,14 @@ macro_rules! integers {
             const CL_BEFORE_MIN: Self = Self::MAX;
             const CL_BEFORE_MAX: Self = Self::MIN;
 
-            fn cl_between(low: Self, high: Self, part: u32, parts: u32) -> Self {
-                let past = (u128::from(high.abs_diff(low)) * u128::from(part)).div_ceil(parts.into());
-                low.wrapping_add(past as Self)
+            fn cl_edge(range: Interval<Self>, part: u32, parts: u32) -> Option<Self> {
+                let count = u128::from(range.high.abs_diff(range.low)) + u128::from(range.has_high);
+                let past = (count * u128::from(part)).div_ceil(parts.into());
+                (past < count).then(|| range.low.wrapping_add(past as Self))
             }
 
-            fn cl_half_span(low: Self, high: Self) -> f64 {
-                high.abs_diff(low) as f64 / 2.0
+            fn cl_half_width(range: Interval<Self>) -> f64 {
+                (range.high.abs_diff(range.low) as f64 + f64::from(range.has_high)) / 2.0
             }
         }
     )*};
@@ -95,15 +110,16 @@ macro_rules! floats {
             const CL_BEFORE_MIN: Self = Self::NAN;
             const CL_BEFORE_MAX: Self = Self::NAN;
 
-            fn cl_between(low: Self, high: Self, part: u32, parts: u32) -> Self {
-                let edge = interpolate(low.into(), high.into(), part, parts);
+            fn cl_edge(range: Interval<Self>, part: u32, parts: u32) -> Option<Self> {
+                let edge = interpolate(range.low.into(), range.high.into(), part, parts);
                 let nearest = edge as Self;
                 let least = if f64::from(nearest) < edge { nearest.next_up() } else { nearest };
-                if part == parts { high } else { least.clamp(low, high) }
+                let least = if part == 0 { range.low } else { least.max(range.low) };
+                range.contains(least).then_some(least)
             }
 
-            fn cl_half_span(low: Self, high: Self) -> f64 {
-                f64::from(high) / 2.0 - f64::from(low) / 2.0
+            fn cl_half_width(range: Interval<Self>) -> f64 {
+                f64::from(range.high) / 2.0 - f64::from(range.low) / 2.0
             }
         }
     )*};

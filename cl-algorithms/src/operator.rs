@@ -80,6 +80,6 @@ impl<T: Element> Operator<T> {
             Code::Ours(code) => recipe.define("COMBINE", *code),
             Code::Users(expression) => recipe.expression("COMBINE", expression),
         };
-        recipe.file(source!("operator.cl"))
+        recipe.function(source!("operator.cl"))
     }
 }

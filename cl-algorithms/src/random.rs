@@ -27,7 +27,7 @@ impl Algorithms {
 
     fn draw<T: Number>(&self, x: &mut Slice<T>, seed: u64, is_normal: bool) -> Result<()> {
         let (len, blocks) = (x.len(), x.byte_len().div_ceil(BLOCK_BYTES));
-        self.shaped(0, |shape| {
+        self.shaped(|shape| {
             let recipe = Recipe::new(shape)
                 .type_of::<T>("T")
                 .kind_of::<T>()

@@ -68,7 +68,7 @@ impl Recipe {
     pub(crate) fn new(shape: Shape) -> Self {
         Self {
             shape,
-            files: vec![source!("tile.cl")],
+            files: vec![source!("double.cl"), source!("tile.cl")],
             macros: Vec::new(),
             expression: None,
         }
@@ -76,6 +76,12 @@ impl Recipe {
 
     pub(crate) fn file(mut self, file: File) -> Self {
         self.files.push(file);
+        self
+    }
+
+    /// Adds a file that may have a user's expression, where that sees none of our functions.
+    pub(crate) fn function(mut self, file: File) -> Self {
+        self.files.insert(1, file);
         self
     }
 
@@ -96,13 +102,9 @@ impl Recipe {
         self
     }
 
-    /// Defines `name` if `is_set`.
+    /// Defines `name` as 1 or 0.
     pub(crate) fn flag(self, name: &'static str, is_set: bool) -> Self {
-        if is_set { self.define(name, "1") } else { self }
-    }
-
-    pub(crate) fn truth(self, name: &'static str, holds: bool) -> Self {
-        self.define(name, if holds { "1" } else { "0" })
+        self.define(name, if is_set { "1" } else { "0" })
     }
 
     pub(crate) fn type_of<T: Element>(self, name: &'static str) -> Self {
@@ -112,8 +114,8 @@ impl Recipe {
     /// Says what kind of number `T` is.
     pub(crate) fn kind_of<T: Number>(self) -> Self {
         self.type_of::<T::ClBits>("BITS")
-            .truth("IS_SIGNED", T::CL_IS_SIGNED)
-            .truth("IS_FLOAT", T::CL_IS_FLOAT)
+            .flag("IS_SIGNED", T::CL_IS_SIGNED)
+            .flag("IS_FLOAT", T::CL_IS_FLOAT)
     }
 
     pub(crate) fn expression(mut self, name: &'static str, expression: &Expression) -> Self {
@@ -153,15 +155,11 @@ pub(crate) struct Kernels(Mutex<HashMap<Recipe, Kernel>>);
 impl Algorithms {
     /// The kernel of `recipe`. It lets go of its arguments when it is dropped.
     pub(crate) fn kernel(&self, recipe: Recipe) -> Result<Kernel> {
-        let mut built = self
-            .kernels
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        if let Some(kernel) = built.get(&recipe) {
+        let built = || (self.kernels.0.lock()).unwrap_or_else(PoisonError::into_inner);
+        if let Some(kernel) = built().get(&recipe) {
             return Ok(kernel.clone());
         }
         let kernel = recipe.build(&self.queue)?;
-        Ok(built.entry(recipe).or_insert(kernel).clone())
+        Ok(built().entry(recipe).or_insert(kernel).clone())
     }
 }

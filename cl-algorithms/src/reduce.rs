@@ -91,7 +91,7 @@ impl Algorithms {
         y: &Slice<T>,
     ) -> Result<()> {
         same_length(("x", x.len()), ("y", y.len()))?;
-        self.shaped(0, |shape| {
+        self.shaped(|shape| {
             let products = Input::new(Recipe::new(shape), "x[i] * y[i]", x);
             self.reduce_all(out, Input { y, ..products }, &Operator::sum())
         })
@@ -137,7 +137,7 @@ impl Algorithms {
     ) -> Result<()> {
         check_one(out)?;
         let (x, mut pair) = (not_empty(x)?, self.scratch::<Ulong2>(1)?);
-        self.shaped(0, |shape| {
+        self.shaped(|shape| {
             let recipe = Recipe::new(shape).kind_of::<T>();
             let recipe = recipe.file(source!("order.cl")).file(source!("rank.cl"));
             self.reduce_all(
@@ -160,7 +160,7 @@ impl Algorithms {
         } else {
             size_of::<T>()
         };
-        self.shaped(bytes, |shape| {
+        self.shaped_for_tile(bytes, |shape| {
             self.reduce_all(out, Input::plain(shape, x), operator)
         })
     }

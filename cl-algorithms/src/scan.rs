@@ -13,6 +13,8 @@ use crate::{Algorithms, same_length};
 
 impl Algorithms {
     /// Sets each element of `out` to the sum of those of `x` up to and with its index. Integers wrap.
+    ///
+    /// Floats are not added one after another, so rounding can leave a sum just below the one before it.
     pub fn inclusive_sum<T: Number>(&self, out: &mut Slice<T>, x: &Slice<T>) -> Result<()> {
         self.scan_with(out, x, &Operator::sum(), true)
     }
@@ -42,13 +44,13 @@ impl Algorithms {
         is_inclusive: bool,
     ) -> Result<()> {
         same_length(("out", out.len()), ("x", x.len()))?;
-        self.shaped(size_of::<T>(), |shape| {
+        self.shaped_for_tile(size_of::<T>(), |shape| {
             let ends =
                 (x.len() > shape.tile()).then(|| self.tile_ends(Input::plain(shape, x), operator));
             let ends = ends.transpose()?;
             let recipe = Recipe::new(shape)
                 .type_of::<T>("T")
-                .truth("IS_INCLUSIVE", is_inclusive);
+                .flag("IS_INCLUSIVE", is_inclusive);
             let recipe = operator.add_to(recipe).with_prefix();
             self.kernel(recipe.file(file_for!(shape, "scan.cl")))?
                 .set_named("out", &mut *out)?

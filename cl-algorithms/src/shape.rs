@@ -1,7 +1,5 @@
 //! How elements are shared out: each group takes a tile, and each of its work-items some of that.
 
-use std::sync::atomic::Ordering;
-
 use cl_runtime::{Device, DeviceType, ErrorKind, NdRange, Result};
 
 use crate::Algorithms;
@@ -41,52 +39,38 @@ pub(crate) fn usual_group(device: &Device) -> usize {
 }
 
 pub(crate) fn group_within(device: &Device, limit: usize) -> usize {
-    let most = limit
+    limit
         .min(MOST_GROUP)
         .min(device.max_group_size())
-        .min(device.max_group_dimensions()[0]);
-    1 << most.max(1).ilog2()
+        .min(device.max_group_dimensions()[0])
 }
 
 impl Algorithms {
+    /// Runs `work` with the shape for kernels that keep no elements in local memory.
+    pub(crate) fn shaped<T>(&self, work: impl FnMut(Shape) -> Result<T>) -> Result<T> {
+        self.shaped_for_tile(0, work)
+    }
+
     /// Runs `work` with the shape for kernels that keep `bytes` of each element of a tile in local memory.
     ///
     /// A kernel may allow smaller groups than its device does, which only its launch tells. Then `work`
     /// is run again with smaller ones, so only its last launch may write the user's memory.
-    pub(crate) fn shaped<T>(
+    pub(crate) fn shaped_for_tile<T>(
         &self,
         bytes: usize,
         mut work: impl FnMut(Shape) -> Result<T>,
     ) -> Result<T> {
+        let room = (self.queue.device().local_memory()).saturating_sub(LOCAL_PER_GROUP);
+        let fitting = room / ((GROUP_ITEMS * bytes) as u64 + LOCAL_PER_ITEM);
+        let mut shape = Shape::within(fitting.min(self.group as u64) as usize);
         loop {
-            let shape = self.shape(bytes);
             match work(shape) {
                 Err(error) if error.kind() == ErrorKind::InvalidRange && !shape.is_serial() => {
-                    self.group.fetch_min(shape.group / 2, Ordering::Relaxed);
+                    shape = Shape::within(shape.group / 2);
                 }
                 done => return done,
             }
         }
-    }
-
-    fn shape(&self, bytes: usize) -> Shape {
-        let room = self
-            .queue
-            .device()
-            .local_memory()
-            .saturating_sub(LOCAL_PER_GROUP);
-        let fitting = room / ((GROUP_ITEMS * bytes) as u64 + LOCAL_PER_ITEM);
-        let (group, items) = match (self.group.load(Ordering::Relaxed) as u64).min(fitting) as usize
-        {
-            ..LEAST_GROUP => (1, SERIAL_ITEMS),
-            group => (1 << group.ilog2(), GROUP_ITEMS),
-        };
-        Shape { group, items }
-    }
-
-    /// Whether work-items are alone, whatever the kernel.
-    pub(crate) fn is_serial(&self) -> bool {
-        self.shape(0).is_serial()
     }
 
     /// How many of `len` elements each group takes, if a few groups are to take all. It is a
@@ -103,6 +87,15 @@ impl Algorithms {
 }
 
 impl Shape {
+    /// The one with the largest groups of up to `limit` work-items.
+    fn within(limit: usize) -> Self {
+        let (group, items) = match limit {
+            ..LEAST_GROUP => (1, SERIAL_ITEMS),
+            _ => (1 << limit.ilog2(), GROUP_ITEMS),
+        };
+        Self { group, items }
+    }
+
     pub(crate) fn is_serial(self) -> bool {
         self.group == 1
     }

@@ -1,4 +1,4 @@
-//! A radix sort, by one digit in each pass from the least significant on.
+//! A radix sort, by one byte in each pass from the least significant on.
 //!
 //! In a pass, each group counts the digits of its share of the keys. A scan of the counts says where
 //! they go, and the groups move them there.
@@ -10,15 +10,7 @@ use crate::operator::Operator;
 use crate::recipe::{Recipe, file_for, source};
 use crate::{Algorithms, same_length};
 
-/// The bits in a digit, as a number and for the kernels.
-#[derive(Clone, Copy)]
-struct Digit(u32, &'static str);
-
-const BYTE: Digit = Digit(8, "8");
-
-/// With fewer digits, a tile has longer runs of each, which a GPU writes faster. That is worth more
-/// passes if there are values to write too.
-const SHORT: Digit = Digit(6, "6");
+const DIGITS: usize = 256;
 
 impl Algorithms {
     /// Sorts `keys` in ascending order. Floats are ordered as by [`f32::total_cmp`].
@@ -68,29 +60,30 @@ impl Algorithms {
     ) -> Result<()> {
         let (len, count) = (keys.len(), words.len());
         let (mut order, mut unsorted) = (self.scratch::<I>(len)?, self.scratch::<W>(count)?);
-        // This is where unusable values are refused, before the keys change.
         self.queue.copy(&mut unsorted.view_mut(..count)?, words)?;
-        self.shaped(0, |shape| {
-            self.kernel(
-                Recipe::new(shape)
-                    .type_of::<I>("T")
-                    .file(source!("count_up.cl")),
-            )?
-            .set_named("out", &mut *order)?
-            .set_named("n", len as u64)?
-            .launch(&self.queue, shape.over(len))
+        let mut permute = |order: &Slice<I>, moved: usize| {
+            self.shaped(|shape| {
+                let recipe = Recipe::new(shape).type_of::<W>("T").type_of::<I>("INDEX");
+                self.kernel(recipe.file(source!("permute.cl")))?
+                    .set_named("out", &mut *words)?
+                    .set_named("values", &*unsorted)?
+                    .set_named("order", order)?
+                    .set_named("words", (count / len) as u64)?
+                    .set_named("n", moved as u64)?
+                    .launch(&self.queue, shape.over(moved))
+            })
+        };
+        // Moving none refuses values that a kernel cannot take, before the keys change.
+        permute(&order, 0)?;
+        self.shaped(|shape| {
+            let recipe = Recipe::new(shape).type_of::<I>("T");
+            self.kernel(recipe.file(source!("count_up.cl")))?
+                .set_named("out", &mut *order)?
+                .set_named("n", len as u64)?
+                .launch(&self.queue, shape.over(len))
         })?;
         self.sort_pairs(keys, &mut order.view_mut(..len)?)?;
-        self.shaped(0, |shape| {
-            let recipe = Recipe::new(shape).type_of::<W>("T").type_of::<I>("INDEX");
-            self.kernel(recipe.file(source!("permute.cl")))?
-                .set_named("out", &mut *words)?
-                .set_named("values", &*unsorted)?
-                .set_named("order", &*order)?
-                .set_named("words", (count / len) as u64)?
-                .set_named("n", count as u64)?
-                .launch(&self.queue, shape.over(count))
-        })
+        permute(&order, count)
     }
 
     /// `values` has one for each key, or is empty.
@@ -110,77 +103,66 @@ impl Algorithms {
             spare_values.view_mut(..values.len())?,
         );
         let (mut from, mut to) = ((keys, values), (&mut *spare_keys, &mut *spare_values));
-        let digit = if from.1.is_empty() || self.is_serial() {
-            BYTE
-        } else {
-            SHORT
-        };
-        let passes = (8 * size_of::<K>() as u32).div_ceil(digit.0);
-        for shift in (0..passes).map(|pass| pass * digit.0) {
+        for shift in (0..8 * size_of::<K>() as u32).step_by(8) {
             let (target, source) = ((&mut *to.0, &mut *to.1), (&*from.0, &*from.1));
             match u32::try_from(source.0.len()) {
-                Ok(_) => self.sort_pass::<K, V, u32>(target, source, digit, shift)?,
-                Err(_) => self.sort_pass::<K, V, u64>(target, source, digit, shift)?,
+                Ok(_) => self.sort_pass::<K, V, u32>(target, source, shift)?,
+                Err(_) => self.sort_pass::<K, V, u64>(target, source, shift)?,
             }
             (from, to) = (to, from);
         }
-        if passes % 2 == 1 {
+        // An odd number of passes ends in the spare memory.
+        if size_of::<K>() == 1 {
             self.queue.copy(to.0, from.0)?;
             self.queue.copy(to.1, from.1)?;
         }
         Ok(())
     }
 
-    /// Orders the keys by the `digit` at `shift`. `I` must hold their number.
+    /// Orders the keys by the byte at `shift`. `I` must hold their number.
     fn sort_pass<K: Number, V: Number, I: Number>(
         &self,
         (keys_out, values_out): (&mut Slice<K::ClBits>, &mut Slice<V>),
         (keys, values): (&Slice<K::ClBits>, &Slice<V>),
-        digit: Digit,
         shift: u32,
     ) -> Result<()> {
         let (len, has_values) = (keys.len(), !values.is_empty());
-        self.shaped(
-            size_of::<K>() + usize::from(has_values) * size_of::<V>(),
-            |shape| {
-                let share = self.share(shape, len);
-                let (range, cells) = (
-                    shape.range(len.div_ceil(share)),
-                    len.div_ceil(share) << digit.0,
-                );
-                let recipe = Recipe::new(shape)
-                    .kind_of::<K>()
-                    .type_of::<I>("INDEX")
-                    .define("DIGIT_BITS", digit.1);
-                let recipe = recipe.file(source!("order.cl")).file(source!("radix.cl"));
+        let bytes = size_of::<K>() + usize::from(has_values) * size_of::<V>();
+        self.shaped_for_tile(bytes, |shape| {
+            let share = self.share(shape, len);
+            let (range, cells) = (
+                shape.range(len.div_ceil(share)),
+                DIGITS * len.div_ceil(share),
+            );
+            let recipe = Recipe::new(shape).kind_of::<K>().type_of::<I>("INDEX");
+            let recipe = recipe.file(source!("order.cl")).file(source!("radix.cl"));
 
-                let (mut counts, mut ends) = (self.scratch::<I>(cells)?, self.scratch::<I>(cells)?);
-                self.kernel(recipe.clone().file(file_for!(shape, "count_digits.cl")))?
-                    .set_named("counts", &mut *counts)?
-                    .set_named("keys", keys)?
-                    .set_named("shift", shift)?
-                    .set_named("share", share as u64)?
-                    .set_named("n", len as u64)?
-                    .launch(&self.queue, range)?;
-                self.inclusive_sum(&mut ends.view_mut(..cells)?, &counts.view(..cells)?)?;
+            let (mut counts, mut ends) = (self.scratch::<I>(cells)?, self.scratch::<I>(cells)?);
+            self.kernel(recipe.clone().file(file_for!(shape, "count_digits.cl")))?
+                .set_named("counts", &mut *counts)?
+                .set_named("keys", keys)?
+                .set_named("shift", shift)?
+                .set_named("share", share as u64)?
+                .set_named("n", len as u64)?
+                .launch(&self.queue, range)?;
+            self.inclusive_sum(&mut ends.view_mut(..cells)?, &counts.view(..cells)?)?;
 
-                let recipe = if has_values {
-                    recipe.type_of::<V>("VALUE")
-                } else {
-                    recipe
-                };
-                let recipe = Operator::<u32>::sum().add_to(recipe).with_prefix();
-                self.kernel(recipe.file(file_for!(shape, "scatter.cl")))?
-                    .set_named("keys_out", &mut *keys_out)?
-                    .set_named("values_out", &mut *values_out)?
-                    .set_named("keys", keys)?
-                    .set_named("values", values)?
-                    .set_named("ends", &*ends)?
-                    .set_named("shift", shift)?
-                    .set_named("share", share as u64)?
-                    .set_named("n", len as u64)?
-                    .launch(&self.queue, range)
-            },
-        )
+            let recipe = if has_values {
+                recipe.type_of::<V>("VALUE")
+            } else {
+                recipe
+            };
+            let recipe = Operator::<u32>::sum().add_to(recipe).with_prefix();
+            self.kernel(recipe.file(file_for!(shape, "scatter.cl")))?
+                .set_named("keys_out", &mut *keys_out)?
+                .set_named("values_out", &mut *values_out)?
+                .set_named("keys", keys)?
+                .set_named("values", values)?
+                .set_named("ends", &*ends)?
+                .set_named("shift", shift)?
+                .set_named("share", share as u64)?
+                .set_named("n", len as u64)?
+                .launch(&self.queue, range)
+        })
     }
 }

@@ -7,7 +7,7 @@ KERNEL reduce(global TOTAL *totals, global const T *x, global const T *y, TOTAL 
         ulong i = tile_start() + striped(k);
         own[k] = i < n ? LIFT : identity;
     }
-#ifndef COMMUTES
+#if !COMMUTES
     local TOTAL tile[TILE];
     EACH(k) tile[striped(k)] = own[k];
     SYNC;

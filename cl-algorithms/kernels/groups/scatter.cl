@@ -9,13 +9,12 @@
 #define PITCH (GROUP + 32)
 uint word_at(uint row, uint column) { return row * PITCH + column + column / 32; }
 
-// Sets `places` to where this work-item's `keys` go, for the tile to be in order of the four bits of the
-// digit from `bits` on.
-void rank(uint *places, const BITS *keys, uint shift, uint bits, local uint *counters, local uint *room) {
+// Sets `places` to where this work-item's `keys` go, for the tile to be in order of four bits.
+void find_places(uint *places, const BITS *keys, uint shift, local uint *counters, local uint *room) {
     // Four bits for each half digit, which hold up to ITEMS.
     ulong seen = 0;
     EACH(k) {
-        uint at = 4 * (digit_of(keys[k], shift) >> bits & 15);
+        uint at = 4 * (digit_of(keys[k], shift) % 16);
         places[k] = seen >> at & 15;
         seen += 1ul << at;
     }
@@ -37,7 +36,7 @@ void rank(uint *places, const BITS *keys, uint shift, uint bits, local uint *cou
     SYNC;
 
     EACH(k) {
-        uint low = digit_of(keys[k], shift) >> bits & 15;
+        uint low = digit_of(keys[k], shift) % 16;
         uint start = counters[word_at(low % ROWS, lane())] >> low / ROWS * 16 & 0xffff;
         places[k] += start;
     }
@@ -64,12 +63,12 @@ KERNEL scatter(global BITS *keys_out, global VALUE *values_out, global const BIT
         SYNC;
 
         BITS own[ITEMS];
-        for (uint bits = 0; bits < DIGIT_BITS; bits += 4) {
+        for (uint bits = 0; bits < 8; bits += 4) {
             uint places[ITEMS];
             WITH_VALUES(VALUE own_values[ITEMS]);
             EACH(k) own[k] = tile[blocked(k)];
             WITH_VALUES(EACH(k) own_values[k] = value_tile[blocked(k)]);
-            rank(places, own, shift, bits, counters, room);
+            find_places(places, own, shift + bits, counters, room);
             EACH(k) {
                 tile[min(places[k], TILE - 1u)] = own[k];
                 WITH_VALUES(value_tile[min(places[k], TILE - 1u)] = own_values[k]);

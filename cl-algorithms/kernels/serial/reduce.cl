@@ -3,7 +3,7 @@
 #define LANES 1024
 
 KERNEL reduce(global TOTAL *totals, global const T *x, global const T *y, TOTAL identity, ulong n) {
-#ifdef COMMUTES
+#if COMMUTES
     // Side by side, which makes vector code and is about as accurate as pairs.
     TOTAL lanes[LANES];
     for (uint k = 0; k < LANES; k++) lanes[k] = identity;

@@ -265,7 +265,6 @@ impl<'a> Command<'a> {
         }
     }
 
-    /// `bytes` must be at most [`LONGEST_FILL`].
     pub(crate) fn fill(
         self,
         buffer: &Handle,
@@ -494,13 +493,4 @@ impl<'a> Command<'a> {
         // SAFETY: the list is one live memory object of that kind.
         unsafe { enqueue!(self, clEnqueueReleaseGLObjects(1, &memory.of(Kind::Memory))) }
     }
-}
-
-/// The most bytes in one fill. NVIDIA's driver counts the patterns in 32 bits, and leaves out the rest.
-pub(crate) const LONGEST_FILL: usize = 1 << 30;
-
-/// The start and the length of each fill that `bytes` take.
-pub(crate) fn fill_pieces(bytes: usize) -> impl Iterator<Item = (usize, usize)> {
-    let starts = (0..bytes).step_by(LONGEST_FILL);
-    starts.map(move |start| (start, LONGEST_FILL.min(bytes - start)))
 }

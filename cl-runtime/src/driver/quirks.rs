@@ -27,6 +27,8 @@ pub(crate) struct Quirks {
     /// After a kernel's bad access it stops all commands of the context, and then fails even the query
     /// for a command's status.
     pub(crate) loses_contexts: bool,
+    /// It counts a fill's place and length in 32 bits, and then leaves some out, or faults.
+    narrow_fills: bool,
     /// It keeps a launch's sizes and offsets in an `int`.
     pub(crate) narrow_ids: bool,
     /// It counts a launch's groups in 32 bits, and then crashes or leaves some out.
@@ -79,6 +81,7 @@ impl Quirks {
             "NVIDIA CUDA" => Self {
                 loses_contexts: true,
                 defaults_to_c3: true,
+                narrow_fills: true,
                 narrow_ids: true,
                 copies_first_layer_only: true,
                 semaphores_never_signalled: true,
@@ -96,6 +99,15 @@ impl Quirks {
                 ..Self::default()
             },
             _ => Self::default(),
+        }
+    }
+
+    /// The byte of a buffer that a fill must not reach past. Copies fill what lies beyond.
+    pub(crate) fn fill_limit(self) -> usize {
+        if self.narrow_fills {
+            1 << 30
+        } else {
+            usize::MAX
         }
     }
 

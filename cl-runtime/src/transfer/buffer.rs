@@ -59,12 +59,9 @@ impl Queue {
     /// dropped buffer of this context held.
     pub fn for_overwrite<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let bytes = byte_size::<T>(len)?;
+        let used = self.context.pool().find(self, bytes);
         // A cancelled fill would have left memory in the pool as the driver gave it.
-        let is_sound = !self.context.raw().may_cancel();
-        match is_sound
-            .then(|| self.context.pool().find(self, bytes))
-            .flatten()
-        {
+        match used.filter(|_| !self.context.raw().may_cancel()) {
             Some(used) => Buffer::create(&self.context, len, |_| Ok(used)).map(|mut buffer| {
                 buffer.clear_fault();
                 buffer

@@ -2,11 +2,9 @@
 
 use bytemuck::Pod;
 
-use crate::driver::command::{Command, LONGEST_FILL, fill_pieces};
 use crate::error::Result;
 use crate::exec::order::Access;
 use crate::exec::queue::Queue;
-use crate::exec::queue::series::Series;
 use crate::exec::queue::submit::Completion;
 use crate::memory::buffer::Buffer;
 use crate::memory::buffer::region::Region;
@@ -30,35 +28,26 @@ impl Queue {
 
     /// `region` must hold a whole number of `element`s.
     pub(crate) fn fill_region(&self, region: &Region, element: &[u8]) -> Result<()> {
-        let Some(size) = pattern_size(element, region.offset() | region.bytes()) else {
+        let limit = self.device().platform().quirks().fill_limit();
+        let size = pattern_size(element, region.offset() | region.bytes());
+        let Some(size) = size.filter(|_| region.offset() + region.bytes() <= limit) else {
             return self.fill_by_doubling(region, element);
         };
         let pattern: [u8; LARGEST_PATTERN] = std::array::from_fn(|at| element[at % element.len()]);
-        let mut filled = Ok(());
         self.submit(
             Activity::transfer("fill", region.bytes()),
             [region.touch(Access::Write)],
             Completion::Detached,
             |command| {
-                let fill = |command: Command<'_>, (start, bytes)| {
-                    let memory = region.root().handle();
-                    command.fill(memory, &pattern[..size], region.offset() + start, bytes)
-                };
-                if region.bytes() <= LONGEST_FILL {
-                    return fill(command, (0, region.bytes()));
-                }
-                let mut series = Series::new(self, command);
-                filled = fill_pieces(region.bytes())
-                    .try_for_each(|piece| series.push(|command| fill(command, piece)));
-                // Later commands must wait for the pieces that were enqueued, even if the rest failed.
-                if series.has_started() {
-                    series.end()
-                } else {
-                    filled.clone()
-                }
+                command.fill(
+                    region.root().handle(),
+                    &pattern[..size],
+                    region.offset(),
+                    region.bytes(),
+                )
             },
         )?;
-        filled
+        Ok(())
     }
 
     /// Copies a seed to the start, then what is filled so far onto what is not.

@@ -258,6 +258,15 @@ impl Numeric {
     /// Whether the Rust type `name` of `size` bytes can stand for it. Unless it must be the `whole`,
     /// vectors and their scalars can share a buffer.
     fn is_in(self, name: &str, size: u64, whole: bool) -> bool {
+        // The usual case, which spares taking the name apart.
+        if self.lanes == 1
+            && RUST_NAMES
+                .iter()
+                .position(|&own| own == name)
+                .is_some_and(|index| Scalar::ELEMENTS[index] == self.scalar)
+        {
+            return true;
+        }
         let is_alike = Self::from_rust(name).is_none_or(|given| given.scalar == self.scalar);
         let tiles = size.is_multiple_of(self.size())
             || self.size().is_multiple_of(size) && size.is_multiple_of(self.scalar.size());

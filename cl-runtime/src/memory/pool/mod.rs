@@ -98,7 +98,8 @@ impl Pool {
             None => make(flags, size)?,
         };
         allocation = allocation.with_permissions(context, permissions);
-        if is_plain && !allocation.sub_buffers().is_keeping() {
+        // A longer one is not written in full, so `Queue::for_overwrite` must not find it.
+        if is_plain && allocation.bytes() == bytes && !allocation.sub_buffers().is_keeping() {
             allocation = allocation.for_pool();
         } else {
             allocation.prefer_release();

@@ -9,7 +9,7 @@ use std::mem;
 use std::sync::Arc;
 
 use super::PROBES;
-use crate::driver::command::{Command, Cuboid, HostEnd, Place, fill_pieces};
+use crate::driver::command::{Command, Cuboid, HostEnd, Place};
 use crate::driver::handle::Handle;
 use crate::error::Result;
 use crate::exec::context::Context;
@@ -110,11 +110,17 @@ pub(crate) enum Contents<'a> {
 }
 
 /// A queue that never waits for an event.
-pub(super) struct FreeQueue(Handle);
+pub(super) struct FreeQueue {
+    queue: Handle,
+    fill_limit: usize,
+}
 
 impl FreeQueue {
     pub(super) fn new(context: &Context) -> Result<Self> {
-        (context.raw().create_queue(context.device().id(), 0)).map(Self)
+        Ok(Self {
+            queue: context.raw().create_queue(context.device().id(), 0)?,
+            fill_limit: context.platform().quirks().fill_limit(),
+        })
     }
 
     /// Writes the start of `allocation`, which no command uses, or zeroes all of it, and waits for that.
@@ -123,10 +129,16 @@ impl FreeQueue {
         match contents {
             Contents::Zeros => {
                 let width = if bytes.is_multiple_of(4) { 4 } else { 1 };
-                for (start, bytes) in fill_pieces(bytes) {
-                    Command::on(&self.0).fill(memory, &[0; 4][..width], start, bytes)?;
+                let filled = bytes.min(self.fill_limit);
+                Command::on(&self.queue).fill(memory, &[0; 4][..width], 0, filled)?;
+                for start in (filled..bytes).step_by(filled) {
+                    Command::on(&self.queue).copy(
+                        (memory, 0),
+                        (memory, start),
+                        filled.min(bytes - start),
+                    )?;
                 }
-                self.0.finish()
+                self.queue.finish()
             }
             Contents::Copy(data) => {
                 let (offset, bytes) = (0, data.len());
@@ -153,11 +165,11 @@ impl FreeQueue {
     unsafe fn write(&self, memory: &Handle, place: Place, data: &[u8]) -> Result<()> {
         let write = Command {
             blocking: true,
-            ..Command::on(&self.0)
+            ..Command::on(&self.queue)
         };
         // SAFETY: the write blocks, so the driver is done with `data` before the borrow ends.
         unsafe { write.transfer(memory, place, HostEnd::Source(data.as_ptr())) }?;
-        self.0.finish()
+        self.queue.finish()
     }
 }
 

@@ -74,3 +74,28 @@ fn a_range_of_floats_may_be_huge_or_tiny() -> Result<()> {
     assert_eq!(counts.iter().sum::<u32>(), 1);
     Ok(())
 }
+
+#[test]
+fn a_range_may_include_its_end() -> Result<()> {
+    let queue = queue();
+    let algorithms = Algorithms::new(&queue);
+    let bytes = queue.upload(&[0u8, 63, 64, 255, 255])?;
+    assert_eq!(
+        queue.download(&algorithms.histogram(&bytes, 4, 0..=255)?)?,
+        [2, 1, 0, 2]
+    );
+    assert_eq!(
+        queue.download(&algorithms.histogram(&bytes, 3, 255..=255)?)?,
+        [2, 0, 0]
+    );
+    let floats = queue.upload(&[3e-308, 0.5, 1.0, 1.5])?;
+    assert_eq!(
+        queue.download(&algorithms.histogram(&floats, 2, 0.0..=1.0)?)?,
+        [1, 2]
+    );
+    assert_eq!(
+        queue.download(&algorithms.histogram(&floats, 4, 3e-308..f64::MAX)?)?,
+        [4, 0, 0, 0]
+    );
+    Ok(())
+}

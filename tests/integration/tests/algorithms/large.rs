@@ -6,7 +6,7 @@ use cl_tests::{assert_refused, queue};
 
 /// Past 2^32 if the device has room for that in one buffer, and else past 2^31.
 #[test]
-#[ignore = "it needs up to 13 GiB and some minutes"]
+#[ignore = "it needs 8 to 16 GiB of memory"]
 fn every_algorithm_reaches_the_last_element() -> Result<()> {
     let queue = queue();
     let algorithms = Algorithms::new(&queue);
@@ -42,8 +42,9 @@ fn every_algorithm_reaches_the_last_element() -> Result<()> {
     }
     algorithms.uniform(&mut y, 1)?;
     assert_ne!(last(&y)?, [10, 1, 8]);
-    drop(y);
-    algorithms.sort(&mut x)?;
+    queue.copy(&mut y, &x)?;
+    algorithms.sort_by_key(&mut x, &mut y)?;
+    assert_eq!(last(&y)?, [1, 7, 9]);
     assert_eq!(
         (queue.download(&x.view(..2)?)?, last(&x)?),
         (vec![0, 1], vec![1, 7, 9])

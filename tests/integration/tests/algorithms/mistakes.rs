@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::thread;
 
 use cl_algorithms::Algorithms;
-use cl_runtime::{ActivityKind, Context, ErrorKind, Profiler, Queue, Result};
+use cl_runtime::{ActivityKind, Buffer, Context, ErrorKind, KernelAccess, Profiler, Queue, Result};
 use cl_tests::{assert_refused, is_oclgrind, queue, require};
 
 #[test]
@@ -48,6 +48,11 @@ fn wrong_arguments_change_nothing() -> Result<()> {
             &["finite"],
         );
     }
+    let read_only = Buffer::builder(queue.context()).kernel_access(KernelAccess::ReadOnly);
+    let unwritable = algorithms.sort_by_key(&mut two, &mut read_only.upload(&[[0u32; 3]; 2])?);
+    assert_refused(unwritable, ErrorKind::InvalidArgument, &["ReadOnly"]);
+    let long = algorithms.map(&mut two, &three.view(1..)?, &["x"; 3000].join("+"));
+    assert_refused(long, ErrorKind::TooLarge, &["1000 bytes"]);
     let mapped = queue.map(&three)?;
     let foreign = algorithms.sort_by_key(&mut two, &mut cl_tests::queue().zeros::<[u8; 3]>(2)?);
     assert_refused(foreign, ErrorKind::WrongContext, &[]);
@@ -71,6 +76,9 @@ fn a_mistake_in_an_expression_is_pointed_at() -> Result<()> {
         ("x +", "   ^", "expected expression"),
         ("", "^", "expected expression"),
         ("frob(x)", "^", "'frob'"),
+        ("lane()", "^", "'lane'"),
+        ("1 + get_local_id(0)", "    ^", "work-item"),
+        ("(<% x %>)", "  ^", "character"),
         ("(x", "^", "never closed"),
         ("x); return (1", " ^", "closes nothing"),
         ("x // one", "   ^", "comment"),

@@ -35,6 +35,20 @@ fn a_buffer_for_overwriting_has_zeros_or_an_old_buffers_contents() -> Result<()>
 }
 
 #[test]
+fn memory_that_was_written_only_in_part_is_not_pooled() -> Result<()> {
+    let queue = queue();
+    let (context, gate) = (queue.context(), cl_tests::hold(&queue));
+    // Past the limit, new memory is rounded up.
+    context.set_pool_limit(0);
+    drop(queue.upload(&[1u8; 1000])?);
+    drop(queue.upload(&vec![1u8; 33_000])?);
+    context.set_pool_limit(1 << 20);
+    gate.complete()?;
+    assert_eq!(context.pooled_bytes(), 1000);
+    Ok(())
+}
+
+#[test]
 fn the_pool_stays_within_its_limit() -> Result<()> {
     let queue = queue();
     let context = queue.context();

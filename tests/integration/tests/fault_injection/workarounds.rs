@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use cl_runtime::{ErrorKind, Image1dBuffer, Image2d, ImageFormat, Program, Version, kernels};
-use cl_tests::{assert_refused, is_oclgrind, queue, require};
+use cl_tests::{assert_refused, queue, require};
 use opencl_sys as sys;
 
 use crate::harness::{answer, arguments_of, faked};
@@ -106,19 +106,31 @@ fn a_language_version_is_one_that_drivers_can_be_asked_for() {
 }
 
 #[test]
-fn a_huge_fill_is_made_in_pieces() {
+fn nvidia_fills_nothing_past_a_gibibyte() {
     faked(|driver| {
         const GIB: usize = 1 << 30;
-        let queue = queue();
-        require!(
-            !is_oclgrind() && queue.device().max_allocation() > GIB as u64,
-            "a buffer of over 1 GiB"
-        );
-        // SAFETY: the memory is never read, so the fills can be left out. They ask for no event.
-        unsafe { driver.on("clEnqueueFillBuffer", |_| Some(0)) };
-        let calls = driver.record(|| drop(queue.zeros::<u8>(GIB + 3).unwrap()));
-        let fills = arguments_of(&calls, "clEnqueueFillBuffer");
-        let pieces = Vec::from_iter(fills.iter().map(|fill| (fill[4], fill[5])));
-        assert_eq!(pieces, [(0, GIB), (GIB, 3)]);
+        // SAFETY: a platform can have any name.
+        unsafe {
+            answer(
+                driver,
+                "clGetPlatformInfo",
+                sys::CL_PLATFORM_NAME,
+                b"NVIDIA CUDA\0",
+            )
+        };
+        let queue = cl_runtime::Queue::new(&cl_runtime::Context::new().unwrap()).unwrap();
+        let has_room = queue.device().max_allocation() > GIB as u64;
+        require!(has_room, "a buffer of over 1 GiB");
+        let calls = driver.record(|| {
+            let mut bytes = queue.zeros::<u8>(GIB + 3).unwrap();
+            queue
+                .fill(&mut bytes.view_mut(GIB + 1..).unwrap(), 7)
+                .unwrap();
+            assert_eq!(
+                queue.download(&bytes.view(GIB - 1..).unwrap()).unwrap(),
+                [0, 0, 7, 7]
+            );
+        });
+        assert_eq!(arguments_of(&calls, "clEnqueueFillBuffer").len(), 0);
     });
 }
