@@ -3,5 +3,8 @@
 // What is sought has the least rank. A NaN has the greatest, and the two zeros have the same.
 ulong rank(T x, bool seeks_greatest) {
     BITS place = ordered(x == 0 ? 0 : PASTE(as_, BITS)(x));
-    return x != x ? ULONG_MAX : (BITS)(seeks_greatest ? ~place : place);
+#if IS_FLOAT
+    if (isnan(x)) return ULONG_MAX;
+#endif
+    return (BITS)(seeks_greatest ? ~place : place);
 }

@@ -71,11 +71,8 @@ impl Expression {
     /// The compiler's first error as one in this text, which is the macro `name`.
     fn locate(&self, name: &str, error: &Error) -> Option<Error> {
         let messages = error.build_messages();
-        let first_of = |severity| {
-            (messages.iter()).position(|it| it.severity() == severity && it.file().is_some())
-        };
-        // An unknown function may draw only a warning, and then fail to link.
-        let first = first_of(Severity::Error).or_else(|| first_of(Severity::Warning))?;
+        let first = (messages.iter())
+            .position(|it| it.severity() == Severity::Error && it.file().is_some())?;
         // A message is at the macro's call, and a note after it says where the macro spells it.
         let file = format!("<define {name}>");
         let inside = messages[first..].iter().find(|it| it.file() == Some(&file));

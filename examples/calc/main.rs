@@ -72,12 +72,8 @@ fn build(context: &Context, expression: &str) -> cl_runtime::Result<Kernel> {
 
 /// The compiler's first error with a caret under `expression`, if it is about that.
 fn point_into(expression: &str, error: &Error) -> Option<anyhow::Error> {
-    let all = error.build_messages();
-    let first_of =
-        |severity| (all.iter()).position(|it| it.severity() == severity && it.file().is_some());
-    // An unknown function may draw only a warning, and then fail to link.
-    let mut messages = all[first_of(Severity::Error).or(first_of(Severity::Warning))?..].iter();
-    let first = messages.next()?;
+    let mut messages = error.build_messages().iter();
+    let first = messages.find(|it| it.severity() == Severity::Error)?;
     // The error is at the macro's call, and a note says where the macro spells it.
     let notes = messages.take_while(|it| it.severity() == Severity::Note);
     let mut places = [first].into_iter().chain(notes);

@@ -135,6 +135,10 @@ impl Given {
     /// Reads what a driver wrote. What that says of our own lines is left out, unless no other error
     /// is left: a mistake in the source can upset them.
     pub(crate) fn read(&self, log: &str) -> Log {
+        let placed = log
+            .lines()
+            .map(|line| self.place_unresolved(line).unwrap_or_else(|| line.into()));
+        let log = &Vec::from_iter(placed).join("\n");
         let is_error =
             |line: &&str| Remark::read(line).is_some_and(|it| it.severity == Severity::Error);
         let mut lines = self.without_ours(log);
@@ -162,6 +166,26 @@ impl Given {
         }
         read.text.truncate(read.text.trim_end().len());
         read
+    }
+
+    /// A line with a place for NVIDIA's complaint about an unknown function, which has none.
+    fn place_unresolved(&self, line: &str) -> Option<String> {
+        let name = line
+            .split_once("Unresolved extern function '")?
+            .1
+            .strip_suffix('\'')?;
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let mut lines = self.listing.text().lines().zip(1..);
+        lines.find_map(|(text, number): (&str, u32)| {
+            let is_call = |&at: &usize| {
+                !text[..at].ends_with(is_word)
+                    && text[at + name.len()..].trim_start().starts_with('(')
+            };
+            let column = text.match_indices(name).map(|(at, _)| at).find(is_call)? + 1;
+            Some(format!(
+                "<kernel>:{number}:{column}: error: unknown function '{name}'"
+            ))
+        })
     }
 
     fn without_ours<'a>(&self, log: &'a str) -> Vec<&'a str> {
@@ -241,7 +265,7 @@ mod tests {
     fn read(log: &str) -> Log {
         let mut listing = Listing::default();
         listing.define("OP", "a + c");
-        listing.add_file("a.cl".into(), "int a;\nint b = OP;\n");
+        listing.add_file("a.cl".into(), "int a;\nint b = OP; // elf(), f (1)\n");
         listing.add_ours("check\n");
         let headers = vec!["util/b.inc".into()];
         Given { listing, headers }.read(log)
@@ -272,6 +296,12 @@ mod tests {
         check(log, &["a.cl:2:9: error: no", note]);
         let text = "error: a.cl:2:9 <Spelling=<define OP>:1:5>: no\na + c\n    ^";
         assert_eq!(read(log).text, text);
+    }
+
+    #[test]
+    fn an_unresolved_function_is_given_the_place_of_its_call() {
+        let log = "ptxas fatal   : Unresolved extern function 'f'";
+        check(log, &["a.cl:2:23: error: unknown function 'f'"]);
     }
 
     #[test]

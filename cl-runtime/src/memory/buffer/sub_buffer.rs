@@ -102,9 +102,7 @@ impl Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         let sub_buffers = self.root.sub_buffers();
-        // One that cannot be released serves for the next view of this range.
-        let keeps = sub_buffers.is_keeping() || self.root.handle().context().may_hold();
-        if let Some(handle) = self.handle.take().filter(|_| keeps) {
+        if let Some(handle) = self.handle.take().filter(|_| sub_buffers.is_keeping()) {
             sub_buffers.keep(&self.root, self.range.clone(), handle);
         }
     }
