@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use cl_syntax::{
-    Guards, Input, Interval, LaunchInput, Memory, Module, Options, Origin, Printed, Prover,
-    Std, Target, Unit, Verdict, WorkItem,
+    Guards, Input, Interval, LaunchInput, Memory, Module, Options, Origin, Printed, Prover, Std,
+    Target, Unit, Verdict, WorkItem,
 };
 
 /// Reads `bytes` as `main.cl`, `a.h` and `b.h`, which are parted by the byte 1.

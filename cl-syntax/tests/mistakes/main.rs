@@ -4,7 +4,7 @@ mod cases;
 
 use std::fmt::Write;
 
-use cl_syntax::{Define, Diagnostic, Input, Memory, Module, Options, Std, limits};
+use cl_syntax::{Diagnostic, Input, Memory, Module, Options, Std, limits};
 
 /// Reads `source` in the version that clang's `flags` ask for.
 #[track_caller]

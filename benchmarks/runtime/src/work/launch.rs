@@ -31,7 +31,11 @@ pub fn dynamic(all: &Libraries) -> Result {
         let contender = repeated(&all.ours, &data, 200, move |_, y, x| {
             let mut kernel = kernel.borrow_mut();
             if !is_set.replace(true) || sets_again {
-                kernel.set_arg(0, y)?.set_arg(1, x)?.set_arg(2, 2f32)?.set_arg(3, n as u32)?;
+                kernel
+                    .set_arg(0, y)?
+                    .set_arg(1, x)?
+                    .set_arg(2, 2f32)?
+                    .set_arg(3, n as u32)?;
             }
             Ok(kernel.launch(queue, n)?)
         });
@@ -42,7 +46,12 @@ pub fn dynamic(all: &Libraries) -> Result {
         contender("Kernel", false)?,
         contender("Kernel, set each time", true)?,
     ];
-    compare(&format!("one launch of saxpy over {n} items, of 200 in a row"), 101, 0, contenders)
+    compare(
+        &format!("one launch of saxpy over {n} items, of 200 in a row"),
+        101,
+        0,
+        contenders,
+    )
 }
 
 pub fn awkward_ranges(all: &Libraries) -> Result {
