@@ -89,7 +89,7 @@ impl BuildOptions {
             |flag: &str, starts: &[&str]| starts.iter().any(|start| flag.starts_with(start));
         let mut flags = self.raw.iter().flat_map(|raw| raw.split_whitespace());
         flags.find(|flag| {
-            !starts(flag, &["-cl-", "-w", "-W", "-g", "-O"])
+            !starts(flag, &["-cl-", "-w", "-W", "-g", "-O", "-fsanitize"])
                 || starts(
                     flag,
                     &[
