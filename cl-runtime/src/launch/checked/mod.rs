@@ -46,6 +46,11 @@ pub(crate) struct CheckedKernel {
     devices: OnDevices,
 }
 
+// A remembered `Error` has a boxed cause, which hides these. It is stored whole or not at all, and
+// never changed, so no panic leaves it half made.
+impl std::panic::UnwindSafe for CheckedKernel {}
+impl std::panic::RefUnwindSafe for CheckedKernel {}
+
 /// For each device of the context: a kernel there, or why it has no safe launch.
 type OnDevices = Arc<[Lazy<Result<OnDevice>>]>;
 
