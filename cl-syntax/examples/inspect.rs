@@ -3,12 +3,14 @@
 //! - `--embed`: the text that the driver is given at `build`.
 //! - `--proof`: for each kernel, what is always guarded, and the table that a launch evaluates.
 //! - `--print`: each kernel as `launch` usually runs it. `--guarded` is with nothing proved.
-//! - `--gpu` prints for a GPU, and `--std=CL2.0` sets the language.
+//! - `--gpu` prints for a GPU, `--sanitize` with the sanitizer's checks, and `--std=CL2.0` sets the language.
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use cl_syntax::{Disk, Guards, Input, Module, Options, Printed, Prover, Std, Target};
+use cl_syntax::{
+    Disk, Guards, Input, Module, Options, Printed, Prover, Sanitizer, Sanitizing, Std, Target,
+};
 
 fn main() -> ExitCode {
     let (flags, files): (Vec<String>, Vec<String>) = std::env::args()
@@ -38,7 +40,7 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let mut module = Module::new(unit);
-    let target = Target {
+    let mut target = Target {
         is_gpu: has("--gpu"),
         state: module.state().ok().map(Arc::new),
         ..Target::default()
@@ -53,6 +55,10 @@ fn main() -> ExitCode {
                 continue;
             }
         };
+        target.sanitizing = has("--sanitize").then(|| Sanitizing {
+            plan: Arc::new(Sanitizer::new(&kernel, false)),
+            fits_local: true,
+        });
         if has("--guarded") {
             print!("{}", Printed::new(kernel, &target, &Guards::all()).text);
         } else if has("--print") {

@@ -57,6 +57,14 @@ fn verb(writes: bool) -> [&'static str; 2] {
     }
 }
 
+/// The ids of a work-item in a range of this many dimensions.
+pub(crate) fn work_item(ids: [u64; 3], dimensions: usize) -> String {
+    match &ids[..dimensions.clamp(1, 3)] {
+        [only] => only.to_string(),
+        ids => format!("{ids:?}"),
+    }
+}
+
 fn elements(count: u64) -> String {
     format!("{count} element{}", if count == 1 { "" } else { "s" })
 }
@@ -200,10 +208,7 @@ impl Violation {
             detail,
             ..
         } = self;
-        let item = match &self.work_item[..dimensions.clamp(1, 3)] {
-            [only] => only.to_string(),
-            ids => format!("{ids:?}"),
-        };
+        let item = work_item(self.work_item, dimensions);
         format!(
             "{} {object} ({file}:{line}) in work-item {item}{detail}",
             self.verb[1]

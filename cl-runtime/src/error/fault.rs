@@ -3,13 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// What a work-item did, or would have done, that `launch` does not allow: see
-/// [`Error::fault`](crate::Error::fault). It displays as the error's message.
+use super::ErrorKind;
+
+/// What a work-item did, or would have done, that `launch` does not allow or that the sanitizer has
+/// found: see [`Error::fault`](crate::Error::fault). It displays as the error's message.
 #[derive(Clone, Debug)]
 pub struct Fault(Arc<Details>);
 
 #[derive(Debug)]
 struct Details {
+    kind: ErrorKind,
     kernel: String,
     file: String,
     line: u32,
@@ -19,19 +22,24 @@ struct Details {
 
 impl Fault {
     pub(crate) fn new(
+        kind: ErrorKind,
         kernel: &str,
-        file: &str,
-        line: u32,
-        work_item: [usize; 3],
+        (file, line): (&str, u32),
+        work_item: [u64; 3],
         message: String,
     ) -> Self {
         Self(Arc::new(Details {
+            kind,
             kernel: kernel.to_owned(),
             file: file.to_owned(),
             line,
-            work_item,
+            work_item: work_item.map(|id| id as usize),
             message,
         }))
+    }
+
+    pub(super) fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     /// The name of the kernel that was launched.

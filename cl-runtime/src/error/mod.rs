@@ -72,6 +72,9 @@ pub enum ErrorKind {
     Driver,
     /// Two candidates of a [`Tuner`](crate::Tuner) computed different results.
     ResultMismatch,
+    /// The [sanitizer](crate::ContextBuilder::sanitize) has found a data race, or a use of a value
+    /// that was never set or has wrapped. [`Error::fault`] has its place.
+    Sanitizer,
 }
 
 impl Error {
@@ -116,7 +119,8 @@ impl Error {
         self.0.status
     }
 
-    /// Where a kernel went wrong, if this error is a launch's fault or refuses one that would fault.
+    /// Where a kernel went wrong, if this error is a launch's fault, refuses a launch that would
+    /// fault, or is a finding of the sanitizer.
     pub fn fault(&self) -> Option<&Fault> {
         self.0.fault.as_ref()
     }
@@ -135,7 +139,7 @@ impl Error {
     /// A second `From` would keep users' closures from inferring this type.
     #[cold]
     pub(crate) fn of_fault(fault: Fault) -> Self {
-        let mut error = Self::new(ErrorKind::OutOfBounds, fault.to_string());
+        let mut error = Self::new(fault.kind(), fault.to_string());
         error.0.fault = Some(fault);
         error
     }

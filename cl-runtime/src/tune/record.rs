@@ -56,6 +56,8 @@ impl Record {
             name,
             type_name::<G>(),
             &format!("{params:?} {groups:?} {tolerance:?}"),
+            // What is fastest under the sanitizer need not be so without it.
+            &queue.context().is_sanitizing().to_string(),
         ]);
         Self {
             folder: queue

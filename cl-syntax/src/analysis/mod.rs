@@ -1,8 +1,9 @@
 //! Works out what a kernel does. `docs/soundness.md` has the argument.
 //!
 //! Three analyses say what the printer needs of any launch: [`pointers`], [`deciding`] and
-//! [`convergence`]. The others only remove guards: [`interpret`] runs the kernel over the symbolic
-//! values of [`domain`] and gathers obligations, and [`prove`] judges a launch by them.
+//! [`convergence`]; and [`sanitizer`] says what it needs to find races. The others only remove guards:
+//! [`interpret`] runs the kernel over the symbolic values of [`domain`] and gathers obligations, and
+//! [`prove`] judges a launch by them.
 
 pub(crate) mod convergence;
 pub(crate) mod deciding;
@@ -13,6 +14,7 @@ mod interpret;
 pub(crate) mod pointers;
 pub(crate) mod prove;
 mod reads;
+pub(crate) mod sanitizer;
 mod witness;
 
 use std::collections::HashMap;

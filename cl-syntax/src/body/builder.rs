@@ -53,6 +53,7 @@ impl Builder {
             size: ty.size(),
             align: ty.align(),
             escapes: false,
+            starts_unset: false,
             buffer: None,
             ty,
         })

@@ -86,6 +86,7 @@ impl Typer<'_> {
             size: lowered.size(),
             align: self.align(ty).max(lowered.align()),
             escapes: false,
+            starts_unset: false,
             buffer: None,
             ty: lowered,
         })
@@ -210,6 +211,7 @@ impl Typer<'_> {
         };
         let Some(init) = init else {
             let site = located.place.ty.is_aggregate().then(|| self.site());
+            self.out.variables[id.0 as usize].starts_unset = true;
             self.out.push(Stmt::Declare(id, site));
             return Ok(());
         };
@@ -370,6 +372,7 @@ impl Typer<'_> {
             size: length,
             align: 1,
             escapes: false,
+            starts_unset: false,
             buffer: None,
         };
         let length = Extent {

@@ -75,6 +75,17 @@ impl Body {
         &self.functions[self.functions.len() - 1]
     }
 
+    /// Every statement, with the position of its function.
+    pub fn statements(&self) -> impl Iterator<Item = (usize, &Stmt)> {
+        let mut all = Vec::new();
+        for (position, function) in self.functions.iter().enumerate() {
+            walk(&function.body, &mut |statement| {
+                all.push((position, statement))
+            });
+        }
+        all.into_iter()
+    }
+
     /// The index of a function in `functions`.
     pub fn position(&self, id: FunctionId) -> usize {
         self.positions[&id]

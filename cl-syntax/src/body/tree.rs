@@ -87,6 +87,8 @@ pub(crate) struct Variable {
     pub align: u64,
     /// Whether its address is taken.
     pub escapes: bool,
+    /// Whether it is declared with no initialiser.
+    pub starts_unset: bool,
     /// For a parameter that is a pointer, what it points to.
     pub buffer: Option<Buffer>,
 }

@@ -10,10 +10,10 @@ use crate::body::ty::Ty;
 use crate::model::types::AddressSpace;
 
 /// A stretch of local memory to clear: its start, its size in bytes, and what both are multiples of.
-struct Stretch {
-    start: String,
-    bytes: String,
-    unit: u64,
+pub(super) struct Stretch {
+    pub start: String,
+    pub bytes: String,
+    pub unit: u64,
 }
 
 impl Writer<'_, '_> {
@@ -51,6 +51,7 @@ impl Writer<'_, '_> {
                 self.line(format!("uint k_format{} = 0;", id.0));
             }
         }
+        params.extend(self.begin_sanitizing(&mut stretches));
         self.clear_local_memory(&stretches);
         params.extend(self.printer.hidden.iter().map(|hidden| match hidden {
             Hidden::Size(index) => format!("ulong k_size{index}"),

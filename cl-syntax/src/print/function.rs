@@ -153,6 +153,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         if function.result != Ty::Void {
             self.line("return k_result;");
         } else if self.is_entry() && self.printer.has_record() {
+            self.tell_findings();
             self.line("k_record(k_c);");
         }
         format!("{signature} {{\n{}}}\n", self.text)

@@ -178,7 +178,7 @@ impl Writer<'_, '_> {
     }
 
     /// Writes what only the work-items run that have neither faulted nor jumped.
-    fn if_running(&mut self, inner: &str) {
+    pub(super) fn if_running(&mut self, inner: &str) {
         let alive = if self.printer.is_mortal() {
             " && !k_c->dead"
         } else {
@@ -191,17 +191,23 @@ impl Writer<'_, '_> {
     }
 
     /// Writes statements without a barrier, in a kernel that has one.
+    pub(super) fn apart(&mut self, statements: &[&Stmt]) {
+        self.separately(|writer| statements.iter().for_each(|s| writer.statement(s)));
+    }
+
+    /// Runs `write` for what each work-item does on its own.
     ///
     /// Where PoCL thinks that a whole group runs the same, it adds barriers to loops, which puts some
     /// under a branch after all, and lets the work-items share variables. It does neither behind a
     /// test of the work-item's id, which it only later finds to be always true.
-    pub(super) fn apart(&mut self, statements: &[&Stmt]) {
-        let write = |writer: &mut Self| statements.iter().for_each(|s| writer.statement(s));
+    pub(super) fn separately(&mut self, write: impl FnOnce(&mut Self)) {
         if !self.printer.target.guesses_uniformity {
             return write(self);
         }
         let inner = self.nested(write);
-        self.braced("if (get_local_id(0) < get_local_size(0))", &inner);
+        if !inner.is_empty() {
+            self.braced("if (get_local_id(0) < get_local_size(0))", &inner);
+        }
     }
 
     fn leaf(&mut self, statements: &[&Stmt], voted: &[Exit], span: Span) {
@@ -268,6 +274,7 @@ impl Writer<'_, '_> {
             Stmt::Jump(Jump::Goto(label), _) => self.skip(Stop::at(*label)),
             Stmt::Label(label) => self.arrive(Stop::at(*label)),
             Stmt::Return(value, _) => {
+                self.sanitize_in_group(|writer| writer.sanitize(statement));
                 if let Some(value) = value {
                     let store = self.nested(|writer| {
                         let value = writer.expr(value);
@@ -278,9 +285,11 @@ impl Writer<'_, '_> {
                 self.skip(Stop::END);
             }
             Stmt::Call(result, callee, arguments) if has_barrier(*callee) => {
+                self.sanitize_in_group(|writer| writer.sanitize(statement));
                 self.line("k_c->skips = k_skip | k_jump;");
                 let call = self.warily(|writer| writer.call(*callee, arguments));
                 self.keep_unless_skipping(*result, call, false);
+                self.sanitize_in_group(|writer| writer.mark_result(statement));
                 if self.printer.has_ballots {
                     self.leave_if_left();
                 }
@@ -289,6 +298,7 @@ impl Writer<'_, '_> {
                 if printer.plan.parts {
                     self.vote("!k_skip && !k_jump", Some(effect.span));
                 }
+                self.sanitize_in_group(|writer| writer.sanitize(statement));
                 let call = self.warily(|writer| writer.effect(effect));
                 self.keep_unless_skipping(effect.result, call, self.is_unsure(effect));
             }
@@ -330,6 +340,7 @@ impl Writer<'_, '_> {
 
     /// The condition that a group statement branches on.
     fn decide(&mut self, test: Branch) -> String {
+        self.sanitize_in_group(|writer| writer.check_branch(test.value));
         if !test.is_voted {
             return self.steadily(|writer| format!("({} != 0)", writer.expr(test.value)));
         }
@@ -389,6 +400,9 @@ impl Writer<'_, '_> {
                 writer.line(format!("if (!k_skip && k_jump == {code}) k_jump = 0;"));
             }
             writer.nodes(step);
+            if let Some(test) = plain_test {
+                writer.sanitize_in_group(|writer| writer.check_branch(test.value));
+            }
             if polls {
                 writer.poll("!k_skip");
             }
@@ -422,6 +436,7 @@ impl Writer<'_, '_> {
             });
             writer.switch_on(subject.value, &cases);
         };
+        self.sanitize_in_group(|writer| writer.check_branch(subject.value));
         if subject.is_voted {
             self.choose(choose);
         } else {

@@ -3,14 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Printer;
 use super::function::Writer;
-use super::memory::{FAR, NUMBER_SHIFT, is_wide};
-use super::support::ALARM;
-use super::{Printed, Printer};
+use super::memory::{FAR, is_wide};
 use crate::analysis::induction::Induction;
 use crate::body::tree::{Check, Complaint, Function, Loop, Place, Root, Rule, Site, Stmt, Subject};
 use crate::source::Span;
-use crate::violation::{Described, Offence, Violation};
 
 /// What a variant of a kernel leaves to the device to check.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,45 +100,6 @@ pub(super) enum Reported {
     Divergence,
 }
 
-impl Printed {
-    /// What a record says: the `guard` that failed, the pointer's `tag`, the index or the offset in
-    /// bytes, and its `limit`. `None` if there is no such guard.
-    pub fn explain(
-        &self,
-        guard: u32,
-        tag: u32,
-        index: i64,
-        limit: u64,
-        work_item: [u64; 3],
-    ) -> Option<Violation> {
-        let (body, report) = (&self.kernel.body, self.reports.get(guard as usize)?);
-        let object = self
-            .kernel
-            .pointers
-            .objects
-            .get((((tag & !ALARM) >> NUMBER_SHIFT) as usize).wrapping_sub(1));
-        let nothing = || Described {
-            is_null: true,
-            ..Described::default()
-        };
-        let object = &object.map_or_else(nothing, |object| object.describe(body));
-        let offence = match &report.kind {
-            &Reported::Access { size, writes } => Offence::Access {
-                object,
-                offset: (tag & FAR == 0).then_some(index.into()),
-                size,
-                room: limit,
-                writes,
-            },
-            Reported::Misaligned(align) => Offence::Misaligned(object, *align),
-            Reported::Index(subject) => Offence::Index(subject, index.into(), limit),
-            Reported::Other(complaint) => Offence::Other(complaint),
-            Reported::Divergence => Offence::Divergence,
-        };
-        Some(Violation::new(body, report.span, work_item, offence))
-    }
-}
-
 /// Whether a loop ends by counting, whatever memory holds.
 pub(super) fn is_counted(function: &Function, each: &Loop) -> bool {
     each.test
@@ -197,14 +156,18 @@ impl Printer<'_> {
         self.can_fault.last() == Some(&true)
     }
 
-    pub(super) fn has_record(&self) -> bool {
+    fn may_fault(&self) -> bool {
         self.has_guards() || self.plan.votes
+    }
+
+    pub(super) fn has_record(&self) -> bool {
+        self.may_fault() || self.sanitizing().is_some()
     }
 
     /// Whether a fault must be made known at once, since other work-items may be waiting for it.
     pub(super) fn is_watched(&self) -> bool {
         let shares = self.kernel.has_barrier && self.has_guards();
-        self.has_record() && (self.waits.last() == Some(&true) || shares)
+        self.may_fault() && (self.waits.last() == Some(&true) || shares)
     }
 
     /// Whether a work-item can stop while the rest of its group goes on.

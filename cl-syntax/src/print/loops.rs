@@ -61,10 +61,10 @@ impl Writer<'_, '_> {
             step: Some(step),
             ..self.targets
         };
-        let mut head_test = None;
+        let (mut head_test, is_sanitized) = (None, self.printer.sanitizing().is_some());
         let inner = self.with_targets(targets, |writer| {
             match &each.test {
-                Some(test) if each.prelude.is_empty() => head_test = Some(test),
+                Some(test) if each.prelude.is_empty() && !is_sanitized => head_test = Some(test),
                 Some(test) => writer.break_unless(&each.prelude, test),
                 None => writer.statements(&each.prelude),
             }
@@ -120,6 +120,7 @@ impl Writer<'_, '_> {
             return self.break_unless(second, test);
         }
         self.statements(prelude);
+        self.check_branch(test);
         let test = self.expr(test);
         self.line(format!("if (!{test}) break;"));
     }
@@ -135,6 +136,7 @@ impl Writer<'_, '_> {
         };
         // The prelude is run once more after each look at the flag, so it must change nothing.
         self.printer.target.is_gpu
+            && self.printer.sanitizing().is_none()
             && lists.iter().all(|list| self.only_reads(list))
             && !has(&lists[..1], &|statement| {
                 matches!(statement, Stmt::Store(..))

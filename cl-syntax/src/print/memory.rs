@@ -14,7 +14,7 @@ use crate::body::tree::{Expr, Place, Root, Step, VarId};
 use crate::body::ty::Ty;
 use crate::model::types::{AddressSpace, Scalar};
 
-/// The last bytes of a launch's record, which nothing writes.
+/// The last bytes of a launch's record, which only the sanitizer writes.
 const SPARE: &str = "(global char *)k_c->record + 48";
 pub(super) const SPARE_BYTES: u64 = 16;
 
@@ -230,22 +230,27 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// The offset in bytes of a place behind a pointer, or without its `steps`, of the pointee.
+    /// The test of whether a place, which has passed its guard, is in the object of this number.
+    pub(super) fn is_in_object(&mut self, place: &Place, number: u32) -> String {
+        match place.pointer() {
+            Some(pointer) => format!("{}.tag >> {NUMBER_SHIFT} == {number}", self.expr(pointer)),
+            None => "1".into(),
+        }
+    }
+
+    /// The offset in bytes of a place in its object, or without its `steps`, of the pointee.
     pub(super) fn offset(&mut self, place: &Place, steps: bool) -> String {
-        let Root::Pointer(pointee) = &place.root else {
-            return "0".into();
-        };
-        let mut terms = vec![format!("{}.offset", self.expr(&pointee.pointer))];
-        if let Some(index) = pointee
-            .index
-            .as_ref()
-            .filter(|index| index.as_int() != Some(0))
-        {
-            terms.push(format!(
-                "(ulong){} * {}UL",
-                self.expr(index),
-                pointee.stride
-            ));
+        let mut terms = vec!["0UL".to_owned()];
+        if let Root::Pointer(pointee) = &place.root {
+            terms[0] = format!("{}.offset", self.expr(&pointee.pointer));
+            let index = pointee.index.iter();
+            for index in index.filter(|index| index.as_int() != Some(0)) {
+                terms.push(format!(
+                    "(ulong){} * {}UL",
+                    self.expr(index),
+                    pointee.stride
+                ));
+            }
         }
         for step in place.steps.iter().filter(|_| steps) {
             match step {
@@ -313,7 +318,24 @@ impl Writer<'_, '_> {
 
     /// A place as an lvalue of its stored type, without its lanes.
     fn lvalue(&mut self, place: &Place, is_volatile: bool) -> String {
-        let mut ty = self.printer.definitions.stored_type(&place.ty);
+        let ty = self.printer.definitions.stored_type(&place.ty);
+        match place.root {
+            Root::Variable(_) | Root::Global(_) if !is_volatile => self.named_place(place),
+            _ => format!(
+                "(*{})",
+                self.address_as(place, ty, place.ty.align(), is_volatile)
+            ),
+        }
+    }
+
+    /// The address of a place, as a pointer to the type `ty`, whose own alignment is `natural`.
+    fn address_as(
+        &mut self,
+        place: &Place,
+        mut ty: String,
+        natural: u64,
+        is_volatile: bool,
+    ) -> String {
         let (mut align, mut may_alias) = match &place.root {
             Root::Pointer(pointee) => {
                 let is_private = matches!(
@@ -322,7 +344,6 @@ impl Writer<'_, '_> {
                 );
                 (pointee.align, is_private)
             }
-            _ if !is_volatile => return self.named_place(place),
             Root::Variable(id) if self.is_in_memory(*id) => (self.function[*id].align, true),
             Root::Variable(id) => (self.function[*id].ty.align(), true),
             Root::Global(global) => (global.variable.align, true),
@@ -332,7 +353,11 @@ impl Writer<'_, '_> {
             let (Step::Member { offset: bytes, .. } | Step::Element { stride: bytes, .. }) = step;
             align = align.min(1 << bytes.trailing_zeros().min(32));
         }
-        if may_alias || align != place.ty.align() {
+        // It is the address of a lane, and so of those after it too.
+        if natural < place.ty.align() {
+            (align, may_alias) = (align.min(natural), true);
+        }
+        if may_alias || align != natural {
             let name = format!("k_{ty}_{align}{}", if may_alias { "_any" } else { "" });
             let alias = if may_alias { ", may_alias" } else { "" };
             let definition =
@@ -340,10 +365,7 @@ impl Writer<'_, '_> {
             ty = self.printer.definitions.add(name, |_| definition);
         }
         let volatile = if is_volatile { "volatile " } else { "" };
-        format!(
-            "(*{})",
-            self.cast_address(place, &format!("{volatile}{ty}"))
-        )
+        self.cast_address(place, &format!("{volatile}{ty}"))
     }
 
     /// Whether a variable has its stored type, and not that of its values.
@@ -377,6 +399,31 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// The statement that stores `value` in some lanes of a vector, one by one. A compiler would write
+    /// the whole vector, and so undo what another work-item writes to the other lanes.
+    pub(super) fn write_lanes(&mut self, place: &Place, value: &str, is_volatile: bool) -> String {
+        let (scalar, lanes) = place.value_ty().number().unwrap_or((Scalar::Int, 1));
+        let address = self.address_as(place, number(scalar, 1), scalar.size(), is_volatile);
+        let mut text = format!("{{ {} k_lanes = {value};", number(scalar, lanes));
+        for (index, lane) in (0..).zip(&place.lanes) {
+            let part = swizzle(&[index][..usize::from(lanes > 1)]);
+            let _ = write!(text, " ({address})[{lane}] = k_lanes{part};");
+        }
+        text + " }"
+    }
+
+    /// `value` in the type that a place keeps it in.
+    pub(super) fn stored_value(&mut self, place: &Place, value: String) -> String {
+        match place.ty {
+            _ if !self.is_stored(place) => value,
+            Ty::Pointer(space) => format!("{}({value})", self.pack(space)),
+            Ty::Number(scalar, 3) if place.lanes.is_empty() => {
+                format!("({})({value}, {})", number(scalar, 4), zero(scalar))
+            }
+            _ => value,
+        }
+    }
+
     /// The statement that stores `value` at a place.
     pub(super) fn write(&mut self, place: &Place, value: String, is_volatile: bool) -> String {
         if let Root::Pointer(pointee) = &place.root
@@ -389,14 +436,7 @@ impl Writer<'_, '_> {
         } else if place.size == 0 {
             return ";".into();
         }
-        let value = match place.ty {
-            _ if !self.is_stored(place) => value,
-            Ty::Pointer(space) => format!("{}({value})", self.pack(space)),
-            Ty::Number(scalar, 3) if place.lanes.is_empty() => {
-                format!("({})({value}, {})", number(scalar, 4), zero(scalar))
-            }
-            _ => value,
-        };
+        let value = self.stored_value(place, value);
         format!(
             "{}{} = {value};",
             self.lvalue(place, is_volatile),

@@ -10,6 +10,8 @@ mod group;
 mod guard;
 mod loops;
 mod memory;
+pub(crate) mod record;
+pub(crate) mod sanitizer;
 mod statement;
 mod support;
 mod types;
@@ -28,6 +30,7 @@ use crate::model::types::AddressSpace;
 use function::Writer;
 pub use guard::Guards;
 use guard::Report;
+use sanitizer::{Legend, Sanitizing};
 use support::Definitions;
 
 /// What a printed kernel must suit, besides its guards.
@@ -49,9 +52,11 @@ pub struct Target {
     pub has_aliases: bool,
     /// Where the variables at program scope are, if the kernel [has any](Checked::has_state).
     pub state: Option<Arc<State>>,
+    /// Whether it also looks for races, and how.
+    pub sanitizing: Option<Sanitizing>,
 }
 
-/// A parameter that a printed kernel takes after those of the source.
+/// A parameter that a printed kernel takes after those of the source and of the sanitizer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hidden {
     /// A `ulong`: the bytes in the argument with this index.
@@ -71,9 +76,11 @@ pub struct Printed {
     pub text: String,
     /// Its hidden parameters, in order.
     pub hidden: Vec<Hidden>,
-    /// What each guard reports. If there are any, the last two parameters are a ring of records,
-    /// and the slot in it that is this launch's.
+    /// If so, the last two parameters are a ring of records, and the slot in it that is this launch's.
+    has_record: bool,
+    /// What each guard reports.
     reports: Vec<Report>,
+    legend: Legend,
     kernel: Arc<Checked>,
 }
 
@@ -95,27 +102,27 @@ impl Printed {
 
     /// Prints `kernel` with these guards.
     pub fn new(kernel: Arc<Checked>, target: &Target, guards: &Guards) -> Printed {
-        let (text, hidden, reports) = on_large_stack(|| {
+        on_large_stack(|| {
             let plan = Plan::new(&kernel.body, target.sub_groups_sync);
             let mut printer = Printer::new(&kernel, target, guards, &plan);
             let mut functions = String::new();
             for position in 0..kernel.body.functions.len() {
                 functions += &Writer::new(&mut printer, position).function();
             }
-            let (text, hidden) = (printer.definitions.finish() + &functions, printer.hidden);
-            (text, hidden.into_iter().collect(), printer.reports)
-        });
-        Printed {
-            text,
-            hidden,
-            reports,
-            kernel,
-        }
+            Printed {
+                text: printer.definitions.finish() + &functions,
+                has_record: printer.has_record(),
+                hidden: printer.hidden.into_iter().collect(),
+                reports: printer.reports,
+                legend: printer.legend,
+                kernel: kernel.clone(),
+            }
+        })
     }
 
     /// Whether it can fault, and so takes a ring and a slot.
     pub fn can_fault(&self) -> bool {
-        !self.reports.is_empty()
+        self.has_record
     }
 }
 
@@ -175,6 +182,7 @@ struct Printer<'a> {
     has_ballots: bool,
     hidden: BTreeSet<Hidden>,
     reports: Vec<Report>,
+    legend: Legend,
 }
 
 impl<'a> Printer<'a> {
@@ -210,6 +218,7 @@ impl<'a> Printer<'a> {
             has_ballots: false,
             hidden: BTreeSet::new(),
             reports: Vec::new(),
+            legend: Legend::default(),
         };
         printer.find_faults();
         printer.has_ballots = printer.needs_ballots();

@@ -2,6 +2,7 @@
 
 use super::function::{EXIT, Targets, Writer};
 use super::group::jump_code;
+use super::sanitizer::{ALL_FENCES, fences};
 use crate::analysis::convergence::Exit;
 use crate::body::tree::{Argument, Arm, Effect, Expr, Jump, Kind, Place, Root, Stmt, VarId};
 use crate::body::ty::Ty;
@@ -19,11 +20,14 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn statement(&mut self, statement: &Stmt) {
+        self.sanitize(statement);
         match statement {
             Stmt::Block(inner) => self.statements(inner),
             Stmt::Declare(id, clearing) => {
                 let variable = &self.function[*id];
-                let is_needed = clearing.is_none_or(|site| self.printer.guards.is_open(site));
+                // The sanitizer compares padding too, when it looks at what is written.
+                let is_needed = self.printer.sanitizing().is_some()
+                    || clearing.is_none_or(|site| self.printer.guards.is_open(site));
                 if variable.space == AddressSpace::Private && is_needed {
                     let zero = Expr::new(Kind::Zero, variable.ty.clone(), crate::Span::default());
                     self.store(&self.function.place(*id, zero.span), &zero);
@@ -40,6 +44,7 @@ impl Writer<'_, '_> {
             Stmt::Call(result, callee, arguments) => {
                 let call = self.call(*callee, arguments);
                 self.keep(*result, call, false);
+                self.mark_result(statement);
                 if self.printer.faults(statement) && !self.is_wary || self.calls_watcher(statement)
                 {
                     let leave = self.leave();
@@ -76,7 +81,10 @@ impl Writer<'_, '_> {
         let is_volatile = place.is_volatile && self.is_shared(place);
         if !(value.ty.is_aggregate() && matches!(value.kind, Kind::Zero | Kind::Aggregate(_))) {
             let value = self.expr(value);
-            let statement = self.write(place, value, is_volatile);
+            let statement = match self.is_shared(place) && !place.lanes.is_empty() {
+                true => self.write_lanes(place, &value, is_volatile),
+                false => self.write(place, value, is_volatile),
+            };
             return self.line(statement);
         }
         // A compiler copies a constant where it would store a compound literal part by part.
@@ -158,7 +166,7 @@ impl Writer<'_, '_> {
 
     /// The call of a built-in that has an effect.
     pub(super) fn effect(&mut self, effect: &Effect) -> String {
-        let arguments: Vec<String> = (effect.arguments.iter())
+        let mut arguments: Vec<String> = (effect.arguments.iter())
             .map(|argument| match argument {
                 Argument::Value(value) => self.expr(value),
                 Argument::LocalId(id, axis) => {
@@ -174,6 +182,9 @@ impl Writer<'_, '_> {
                 }
             })
             .collect();
+        if self.printer.sanitizing().is_some() && fences(effect).is_some() {
+            arguments[0] += ALL_FENCES;
+        }
         format!("{}({})", effect.name, arguments.join(", "))
     }
 

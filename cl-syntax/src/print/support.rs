@@ -103,7 +103,9 @@ impl Definitions {
 impl Printer<'_> {
     /// Defines what a work-item carries through all its calls.
     pub(super) fn define_context(&mut self) {
-        let mut text = String::from("typedef struct {\n    uint dead, skips;\n");
+        let [mut text, members, functions] = self.sanitizer_support();
+        text += "typedef struct {\n    uint dead, skips;\n";
+        text += &members;
         if self.has_record() {
             text += "    uint guard, tag, rounds;\n    ulong index, limit;\n    volatile global uint *record;\n";
         }
@@ -145,6 +147,7 @@ impl Printer<'_> {
             }
             text += VOTE;
         }
-        self.definitions.add("k_context".into(), |_| text);
+        self.definitions
+            .add("k_context".into(), |_| text + &functions);
     }
 }

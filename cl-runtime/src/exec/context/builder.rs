@@ -8,6 +8,7 @@ use opencl_sys as sys;
 use sys::{cl_d3d10, cl_d3d11, cl_dx9_media_sharing as cl_dx9};
 
 use super::callback::{ErrorCallback, OnError};
+use super::settings::sanitizes_by_default;
 use super::{Context, check_devices};
 use crate::device::kinds::DeviceType;
 use crate::device::platform::Platform;
@@ -121,6 +122,7 @@ pub struct ContextBuilder {
     properties: Vec<(isize, isize, Option<&'static str>)>,
     on_error: Option<OnError>,
     profiler: Option<Profiler>,
+    sanitize: Option<bool>,
 }
 
 impl ContextBuilder {
@@ -191,6 +193,17 @@ impl ContextBuilder {
         self
     }
 
+    /// Says whether each safe `launch` also looks for data races, for reads of local memory that was
+    /// never set, and for unset or wrapped values that decide an index or a branch.
+    ///
+    /// What it finds is reported like a fault, with [`ErrorKind::Sanitizer`](crate::ErrorKind::Sanitizer).
+    /// Kernels then take several times the time and the memory. Without this call, the sanitizer is
+    /// on if the environment variable `CL_SANITIZE` is 1.
+    pub fn sanitize(mut self, on: bool) -> Self {
+        self.sanitize = Some(on);
+        self
+    }
+
     /// Creates the context.
     pub fn build(&self) -> Result<Context> {
         let devices = self.choose_devices()?;
@@ -206,12 +219,19 @@ impl ContextBuilder {
         }
         properties.push(0);
 
+        let is_sanitizing = self.sanitize.map_or_else(sanitizes_by_default, Ok)?;
         let recorder = Recorder::new(self.profiler.clone(), &devices)?;
         let on_error = self.on_error.clone().map(ErrorCallback::new);
         let key = on_error.as_ref().map(ErrorCallback::key);
         // SAFETY: `properties` ends in 0, and the caller of `property` vouched for any handle in it.
         let raw = unsafe { RawContext::create::<ErrorCallback>(&properties, ids(&devices), key) }?;
-        Ok(Context::register(raw, devices, recorder, on_error))
+        Ok(Context::register(
+            raw,
+            devices,
+            recorder,
+            on_error,
+            is_sanitizing,
+        ))
     }
 
     fn choose_devices(&self) -> Result<Vec<Device>> {

@@ -42,6 +42,7 @@ struct Inner {
     attachments: Attachments,
     cache_root: Mutex<Option<PathBuf>>,
     recorder: Option<Recorder>,
+    is_sanitizing: bool,
     domain: Arc<Domain>,
     _on_error: Option<ErrorCallback>,
 }
@@ -90,8 +91,9 @@ impl Context {
             let devices = devices.collect::<Result<Vec<_>>>()?;
             check_devices(&devices)?;
             let recorder = Recorder::new(None, &devices)?;
+            let is_sanitizing = settings::sanitizes_by_default()?;
             let raw = RawContext::retain(raw, ids(&devices))?;
-            Ok(Self::register(raw, devices, recorder, None))
+            Ok(Self::register(raw, devices, recorder, None, is_sanitizing))
         }
     }
 
@@ -127,6 +129,7 @@ impl Context {
         devices: Vec<Device>,
         recorder: Option<Recorder>,
         on_error: Option<ErrorCallback>,
+        is_sanitizing: bool,
     ) -> Self {
         let mut live = lock(&LIVE);
         if let Some(adopted_meanwhile) = Self::find(&live, raw.raw()) {
@@ -136,6 +139,7 @@ impl Context {
             attachments: Attachments::default(),
             cache_root: Mutex::new(disk_cache::default_root()),
             recorder,
+            is_sanitizing,
             domain: Domain::new(raw, devices),
             _on_error: on_error,
         }));

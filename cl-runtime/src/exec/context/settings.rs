@@ -1,14 +1,33 @@
-//! Where a context keeps its cache, and how it times the host's work.
+//! Where a context keeps its cache, whether it sanitizes, and how it times the host's work.
 
+use std::env;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use super::Context;
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::profile::Activity;
 use crate::sync::lock;
 
+/// What `CL_SANITIZE` says.
+pub(super) fn sanitizes_by_default() -> Result<bool> {
+    let value = env::var_os("CL_SANITIZE").unwrap_or_default();
+    match value.to_string_lossy().trim().to_lowercase().as_str() {
+        "" | "0" | "off" | "false" => Ok(false),
+        "1" | "on" | "true" => Ok(true),
+        _ => refuse!(
+            InvalidInput,
+            "`CL_SANITIZE` is {value:?}; set it to 1 to turn the sanitizer on, or to 0"
+        ),
+    }
+}
+
 impl Context {
+    /// Whether its launches run under the [sanitizer](crate::ContextBuilder::sanitize).
+    pub fn is_sanitizing(&self) -> bool {
+        self.0.is_sanitizing
+    }
+
     /// The folder in which built programs are kept for later runs, if any.
     ///
     /// It starts as `cl-runtime` in the platform's cache folder. The environment variable `CL_CACHE`

@@ -4,9 +4,10 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
+use cl_syntax::FaultRecord;
 use opencl_sys as sys;
 
-use super::report::{Record, Words};
+use super::report::{self, Words};
 use crate::driver::command::{Command, HostEnd, Place, Waited};
 use crate::driver::handle::{Handle, Raw};
 use crate::error::Result;
@@ -123,9 +124,9 @@ impl Sheet {
     /// # Safety
     ///
     /// A [`read`](Self::read) of `slot` must have been waited for, and no other be under way.
-    pub(super) unsafe fn record(&self, slot: usize) -> Option<Record> {
+    pub(super) unsafe fn record(&self, slot: usize) -> Option<FaultRecord> {
         // SAFETY: the slot was read, so it lies within the mirror, and the driver is done with it.
-        Record::decode(unsafe { self.mirror.place(slot).read_unaligned() })
+        report::decode(unsafe { self.mirror.place(slot).read_unaligned() })
     }
 
     /// Gives up the buffer, whose records may not be zero.

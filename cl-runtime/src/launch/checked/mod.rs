@@ -8,6 +8,7 @@
 
 mod inputs;
 mod macros;
+mod sanitizer;
 pub(crate) mod source;
 mod variants;
 mod verdict;
@@ -17,6 +18,7 @@ use std::sync::{Arc, OnceLock};
 
 use cl_syntax::{Checked, Guards, PrivateMemory, Prover, Reason};
 
+use sanitizer::{LocalShadows, Plans, Shadows};
 use source::Source;
 use variants::{Arrangement, Variant, Variants};
 
@@ -67,9 +69,32 @@ struct OnDevice {
     /// For each parameter, why it cannot take memory that is write-only, if it cannot.
     reads: Box<[OnceLock<Option<Reason>>]>,
     variants: Variants,
+    /// `None` unless the context sanitizes its launches.
+    sanitizer: Option<Plans>,
 }
 
 impl OnDevice {
+    fn new(checked: Checked, entry: &Entry) -> Self {
+        let checked = Arc::new(checked);
+        let sanitizer = (entry.context().is_sanitizing()).then(|| Plans::new(&checked));
+        let mut private_memory = checked.private_memory();
+        if let Some(plans) = &sanitizer {
+            let kept = &mut private_memory.across_barriers;
+            *kept = kept.saturating_add(plans.get(false).private_bytes());
+        }
+        let for_each_parameter = || entry.parameters.iter().map(|_| OnceLock::new()).collect();
+        Self {
+            private_memory,
+            sees_group: checked.sees_group(),
+            writes: for_each_parameter(),
+            reads: for_each_parameter(),
+            checked,
+            prover: OnceLock::new(),
+            variants: Variants::default(),
+            sanitizer,
+        }
+    }
+
     /// Why the parameter at `position` cannot take memory that is shared, if it cannot.
     #[inline]
     fn writes(&self, position: usize) -> Option<&Reason> {
@@ -130,19 +155,7 @@ impl CheckedKernel {
                 None => Ok(checked),
             });
             Ok(match checked {
-                Ok(checked) => Ok(OnDevice {
-                    private_memory: checked.private_memory(),
-                    sees_group: checked.sees_group(),
-                    writes: (self.entry.parameters.iter())
-                        .map(|_| OnceLock::new())
-                        .collect(),
-                    reads: (self.entry.parameters.iter())
-                        .map(|_| OnceLock::new())
-                        .collect(),
-                    checked: Arc::new(checked),
-                    prover: OnceLock::new(),
-                    variants: Variants::default(),
-                }),
+                Ok(checked) => Ok(OnDevice::new(checked, &self.entry)),
                 Err(cause) => Err(no_launch(name, &cause)),
             })
         })
@@ -157,13 +170,11 @@ impl CheckedKernel {
         let Ok(kernel) = self.on_device(index)? else {
             return Ok(own);
         };
-        let usual = kernel.variants.usual(
-            self,
-            kernel,
-            index,
-            Arrangement::default(),
-            Launches::Unknown,
-        )?;
+        let arrangement = Arrangement {
+            shadows: kernel.sanitizer.as_ref().map(|_| LocalShadows::Beside),
+            ..Arrangement::default()
+        };
+        let usual = (kernel.variants).usual(self, kernel, index, arrangement, Launches::Unknown)?;
         Ok(KernelLimits {
             max_group_size: usual
                 .limits
@@ -217,8 +228,10 @@ impl CheckedKernel {
             }
             self.check_group(kernel, range, &launch)?;
             self.check_shared(kernel, args)?;
-            let (arrangement, rare);
-            arrangement = self.arrangement(kernel, &launch)?;
+            let mut arrangement = self.arrangement(kernel, &launch)?;
+            let (rare, shadows, all_args);
+            let plan = (kernel.sanitizer.as_ref()).map(|plans| plans.get(arrangement.has_aliases));
+            arrangement.shadows = plan.map(|plan| LocalShadows::choose(plan, &launch));
             let variant = match verdict::judge(kernel, &self.source.text.listing, &mut launch)? {
                 None => {
                     kernel
@@ -237,6 +250,11 @@ impl CheckedKernel {
             if own.max_group_size >= limits.max_group_size
                 && own.local_memory <= limits.local_memory
             {
+                if let Some((plan, place)) = plan.zip(arrangement.shadows) {
+                    shadows = Shadows::new(plan, place, &launch)?;
+                    all_args = shadows.after(&launch);
+                    launch.args = &all_args;
+                }
                 return then(&variant.take_over(launch));
             }
             limits.max_group_size = limits.max_group_size.min(own.max_group_size);

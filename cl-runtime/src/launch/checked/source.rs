@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use cl_syntax::{Checked, Module, Options, Printed, Reason, State, Std, Unit, Violation};
+use cl_syntax::{Checked, Finding, Module, Options, Printed, Reason, State, Std, Unit, Violation};
 
 use super::{OnDevices, macros};
 use crate::device::Device;
 use crate::error::fault::Fault;
-use crate::error::{Result, refuse};
+use crate::error::{ErrorKind, Result, refuse};
 use crate::exec::context::Context;
 use crate::exec::queue::Queue;
 use crate::exec::queue::submit::Completion;
@@ -39,8 +39,19 @@ impl Listing {
         let place = self.place(&violation.file, violation.line);
         (violation.file, violation.line) = (place.file.clone(), place.line);
         let message = format!("kernel `{name}` {}", describe(&violation));
-        let work_item = violation.work_item.map(|id| id as usize);
-        Fault::new(name, &place.file, place.line, work_item, message)
+        let (kind, place) = (ErrorKind::OutOfBounds, (&*place.file, place.line));
+        Fault::new(kind, name, place, violation.work_item, message)
+    }
+
+    /// The fault for a `finding` in the kernel `name`, over a range of `dimensions`.
+    pub(super) fn finding(&self, name: &str, mut finding: Finding, dimensions: usize) -> Fault {
+        for line in finding.lines_mut() {
+            let place = self.place(&line.file, line.number);
+            (line.file, line.number) = (place.file, place.line);
+        }
+        let (line, message) = (&finding.line, finding.message(name, dimensions));
+        let (kind, place) = (ErrorKind::Sanitizer, (&*line.file, line.number));
+        Fault::new(kind, name, place, finding.work_item, message)
     }
 
     pub(super) fn describe(&self, reason: &Reason) -> String {

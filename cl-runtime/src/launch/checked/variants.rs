@@ -2,14 +2,15 @@
 
 use std::sync::{Arc, Mutex};
 
-use cl_syntax::{Guards, Hidden, Printed, Target};
+use cl_syntax::{Explanation, FaultRecord, Guards, Hidden, Printed, Sanitizing, Target};
 
+use super::sanitizer::{self, LocalShadows};
 use super::source::SharedState;
 use super::{CheckedKernel, OnDevice};
 use crate::device::kinds::DeviceType;
-use crate::error::Result;
 use crate::error::fault::Fault;
-use crate::exec::fault::report::{Explain, Record};
+use crate::error::{ErrorKind, Result};
+use crate::exec::fault::report::Explain;
 use crate::launch::Launch;
 use crate::launch::entry::Entry;
 use crate::launch::hidden::HiddenArgs;
@@ -22,19 +23,31 @@ use crate::sync::{Lazy, lock};
 /// guards more than they need.
 const MOST_VARIANTS: usize = 6;
 
-/// How a launch's arguments lie in their allocations.
+/// How a launch's memory lies.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Arrangement {
-    /// Some start after their allocation does.
+    /// Some arguments start after their allocation does.
     pub(super) has_views: bool,
     /// Some may overlap.
     pub(super) has_aliases: bool,
+    /// `None` unless the launch is sanitized.
+    pub(super) shadows: Option<LocalShadows>,
+}
+
+impl Arrangement {
+    const COUNT: usize = 12;
+
+    #[inline]
+    fn index(self) -> usize {
+        let shadows = self.shadows.map_or(0, |place| 1 + place as usize);
+        4 * shadows + 2 * usize::from(self.has_views) + usize::from(self.has_aliases)
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Variants {
     /// With the usual guards, for each arrangement.
-    usual: [[Lazy<Variant>; 2]; 2],
+    usual: [Lazy<Box<Variant>>; Arrangement::COUNT],
     others: Mutex<Vec<(Arrangement, Guards, Arc<Variant>)>>,
 }
 
@@ -58,18 +71,11 @@ impl Variants {
         arrangement: Arrangement,
         launches: Launches,
     ) -> Result<&Variant> {
-        let usual =
-            &self.usual[usize::from(arrangement.has_views)][usize::from(arrangement.has_aliases)];
-        usual.get_or_make(|| {
-            Variant::new(
-                owner,
-                kernel,
-                device,
-                arrangement,
-                kernel.prover().0.usual(),
-                launches,
-            )
-        })
+        let usual = self.usual[arrangement.index()].get_or_make(|| {
+            let guards = kernel.prover().0.usual();
+            Variant::new(owner, kernel, device, arrangement, guards, launches).map(Box::new)
+        });
+        usual.map(|variant| &**variant)
     }
 
     /// A variant that has at least the `needed` guards.
@@ -120,6 +126,9 @@ impl Variant {
     ) -> Result<Self> {
         let (original, source) = (&owner.entry, &owner.source);
         let device = &original.context().devices()[index];
+        if arrangement.shadows.is_some() {
+            sanitizer::check_device(device)?;
+        }
         let state = kernel
             .checked
             .has_state()
@@ -136,6 +145,12 @@ impl Variant {
             has_views: arrangement.has_views,
             has_aliases: arrangement.has_aliases,
             state: state.as_ref().map(|state| state.layout.clone()),
+            sanitizing: (kernel.sanitizer.as_ref().zip(arrangement.shadows)).map(
+                |(plans, place)| Sanitizing {
+                    plan: plans.get(arrangement.has_aliases).clone(),
+                    fits_local: place == LocalShadows::Beside,
+                },
+            ),
         };
         let mut printed = Printed::new(kernel.checked.clone(), &target, guards);
         let (text, hidden) = (std::mem::take(&mut printed.text), printed.hidden.clone());
@@ -149,12 +164,14 @@ impl Variant {
         let program = source
             .build_printed(device, &original.name, &text, launches)
             .map_err(about)?;
-        let entry = Entry::new(&program, Printed::ENTRY.into(), original.parameters.clone())
-            .map_err(about)?;
+        let shadows = target.sanitizing.iter().flat_map(sanitizer::parameters);
+        let parameters = original.parameters.iter().cloned().chain(shadows).collect();
+        let entry = Entry::new(&program, Printed::ENTRY.into(), parameters).map_err(about)?;
         // The ring is the one more.
         let mut entry = entry.remembering_arguments(hidden.len() + 1);
         entry.name = original.name.clone();
-        entry.may_split = kernel.checked.is_splittable();
+        // The sanitizer tells work-items apart by their groups.
+        entry.may_split = kernel.checked.is_splittable() && target.sanitizing.is_none();
         let (own, theirs) = (*entry.limits_at(index)?, original.limits_at(index)?);
         let explainer = printed.can_fault().then(|| Explainer {
             name: original.name.to_string(),
@@ -174,7 +191,7 @@ impl Variant {
         })
     }
 
-    /// The same launch, of this variant.
+    /// The same launch, of this variant. If that is sanitized, the arguments must end in its shadows.
     #[inline]
     pub(super) fn take_over<'a>(&'a self, launch: Launch<'a>) -> Launch<'a> {
         let hidden = HiddenArgs {
@@ -200,24 +217,20 @@ struct Explainer {
 }
 
 impl Explain for Explainer {
-    fn explain(&self, record: &Record, dimensions: usize) -> Fault {
-        let Record {
-            guard,
-            object,
-            index,
-            limit,
-            work_item,
-        } = *record;
-        match self.printed.explain(guard, object, index, limit, work_item) {
-            Some(violation) => self.lines.fault(&self.name, violation, |violation| {
-                violation.reported(dimensions)
-            }),
+    fn explain(&self, record: &FaultRecord, dimensions: usize) -> Fault {
+        match self.printed.explain(record) {
+            Some(Explanation::Fault(violation)) => {
+                (self.lines).fault(&self.name, violation, |own| own.reported(dimensions))
+            }
+            Some(Explanation::Finding(finding)) => {
+                self.lines.finding(&self.name, finding, dimensions)
+            }
             None => {
                 let message = format!(
                     "kernel `{}` faulted, and its record has been overwritten",
                     self.name
                 );
-                Fault::new(&self.name, "", 0, [0; 3], message)
+                Fault::new(ErrorKind::OutOfBounds, &self.name, ("", 0), [0; 3], message)
             }
         }
     }

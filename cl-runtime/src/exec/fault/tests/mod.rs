@@ -10,7 +10,9 @@ use std::sync::Arc;
 use std::task::{Poll, Wake, Waker};
 use std::thread;
 
-use super::report::{Explain, Record};
+use cl_syntax::FaultRecord;
+
+use super::report::Explain;
 use crate::error::fault::Fault;
 use crate::error::{Error, ErrorKind, Result};
 use crate::exec::context::Context;
@@ -55,16 +57,16 @@ const SOUND: u32 = 0;
 struct Guards;
 
 impl Explain for Guards {
-    fn explain(&self, record: &Record, dimensions: usize) -> Fault {
-        let Record {
-            object,
+    fn explain(&self, record: &FaultRecord, dimensions: usize) -> Fault {
+        let FaultRecord {
+            tag: object,
             index,
             limit,
             ..
         } = record;
         let message = format!("object {object}, index {index} of {limit}, {dimensions}-D");
-        let work_item = record.work_item.map(|id| id as usize);
-        Fault::new("bump", "test.cl", record.guard, work_item, message)
+        let (kind, place) = (ErrorKind::OutOfBounds, ("test.cl", record.what - 1));
+        Fault::new(kind, "bump", place, record.work_item, message)
     }
 }
 

@@ -1,0 +1,41 @@
+// What is done to a pair of stamps in the address space `SPACE`.
+//
+// A work-item first leaves its own stamp and then looks at those of others. So of two that race, at
+// least one sees the other, whatever the timing.
+
+// Leaves the stamp of an access that others may make at the same time. The first stamp stays with
+// the first group to get here. The second is of another group, or else of another work-item.
+//
+// Returns 0 if the pair says as much already. Then any race is found without this access.
+static int k_share_SPACE(private k_context *k_c, volatile SPACE ulong *k_pair, ulong k_me) {
+    ulong k_second = k_pair[1];
+    if (k_is_current(k_c, k_second, k_me)) return 0;
+    ulong k_first = k_pair[0];
+    if (k_first == 0 || !(k_is_foreign(k_c, k_first, k_me) || k_is_current(k_c, k_first, k_me))) {
+        ulong k_seen = atom_cmpxchg(k_pair, k_first, k_me);
+        if (k_seen == k_first) return 1;
+        k_first = k_seen;
+    }
+    if (k_is_own(k_first, k_me) || (k_second != 0 && k_is_foreign(k_c, k_first, k_second))) return 0;
+    if (k_is_foreign(k_c, k_first, k_me)) atom_xchg(k_pair + 1, k_me);
+    else atom_cmpxchg(k_pair + 1, k_second, k_me);
+    return 1;
+}
+
+// Leaves the stamp of a write, and returns that of a write of another value which it races with.
+// The second stamp keeps a writer of the same value, whom the next write may race with.
+static ulong k_claim_SPACE(private k_context *k_c, volatile SPACE ulong *k_pair, ulong k_me) {
+    ulong k_first = atom_xchg(k_pair, k_me), k_second = k_pair[1];
+    if (k_is_unordered(k_c, k_second, k_me) && k_differ(k_second, k_me)) return k_second;
+    if (!k_is_unordered(k_c, k_first, k_me)) return 0;
+    if (k_differ(k_first, k_me)) return k_first;
+    if (k_second == 0 || !k_is_foreign(k_c, k_second, k_me)) atom_xchg(k_pair + 1, k_first);
+    return 0;
+}
+
+// A stamp of the pair that nothing orders with this access, or else 0.
+static ulong k_clash_SPACE(private k_context *k_c, volatile SPACE ulong *k_pair, ulong k_me) {
+    ulong k_first = k_pair[0], k_second = k_pair[1];
+    if (k_is_unordered(k_c, k_first, k_me)) return k_first;
+    return k_is_unordered(k_c, k_second, k_me) ? k_second : 0;
+}

@@ -1,0 +1,79 @@
+//! Reads of local memory that was never set.
+
+use cl_runtime::ErrorKind;
+
+use crate::kernel;
+
+#[test]
+fn a_read_past_what_was_set_is_found() {
+    let found = kernel(
+        "local float tile[256]; tile[me] = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        g[id] = tile[bug && id == 72 ? 200 : 63 - me];",
+    );
+    assert_eq!(
+        found.finding(),
+        "kernel `k` read `tile[200]` (k.cl:3) in work-item 72, which was never set"
+    );
+}
+
+#[test]
+fn one_group_does_not_set_it_for_the_next() {
+    kernel(
+        "if (id == 0 || (id == 64 && !bug)) l[0] = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (me == 1) g[id] = l[0];",
+    )
+    .finds(&["`l[0]`", "work-item 65,", "never set"]);
+}
+
+#[test]
+fn an_atomic_needs_a_value_unless_it_replaces_it() {
+    kernel(
+        "if (me < 4 - bug) atomic_xchg(l + me, 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_inc(l + me % 4);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        g[id] = l[me % 4];",
+    )
+    .finds(&["atomically changed `l[3]` (k.cl:3)", "never set"]);
+}
+
+#[test]
+fn every_lane_of_a_vector_must_be_set() {
+    kernel(
+        "local float3 v[64];
+        v[me].xy = 1;
+        if (!bug || id != 7) v[me].z = 1;
+        g[id] = length(v[me]);",
+    )
+    .finds(&["`v[7]` (k.cl:4) in work-item 7,"]);
+}
+
+#[test]
+fn a_struct_may_be_copied_before_all_of_it_is_set() {
+    kernel(
+        "local S s[64];
+        if (!bug || id != 7) s[me].b = 1;
+        S copy = s[me];
+        g[id] = copy.b;",
+    )
+    .after("typedef struct { char a; int b; } S;")
+    .finds(&["`s[7]` (k.cl:3) in work-item 7,"]);
+}
+
+#[test]
+fn memory_that_nothing_writes_is_unset() {
+    kernel("if (bug && id == 1) g[0] = l[5];").finds(&["`l[5]`", "never set"]);
+}
+
+#[test]
+fn a_fault_is_told_and_not_what_it_left_unset() {
+    let error = kernel(
+        "l[me] = g[g[0] + (bug && me == 9 ? 1000 : 1)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        g[2 + id] = l[63 - me];",
+    )
+    .error();
+    assert_eq!(error.kind(), ErrorKind::OutOfBounds, "{error}");
+}
