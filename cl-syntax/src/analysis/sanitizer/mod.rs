@@ -31,6 +31,8 @@ pub struct Sanitizer {
     /// The results by which a work-item may learn that another is done, as when it takes a lock, each
     /// with the position of its function. Barriers say nothing of the order that follows from that.
     acquiring: HashSet<(usize, VarId)>,
+    /// Whether the kernel may order its accesses by those, or by the barriers of a sub-group.
+    pub(crate) has_other_order: bool,
     /// Whether it may order one group after another.
     pub(crate) orders_groups: bool,
 }
@@ -45,6 +47,7 @@ impl Sanitizer {
                 accesses,
                 marks: Marks::new(kernel),
                 acquiring: HashSet::new(),
+                has_other_order: false,
                 orders_groups: false,
             };
             sanitizer.find_acquiring(kernel);
@@ -85,7 +88,10 @@ impl Sanitizer {
         let (body, pointers) = (&kernel.body, &kernel.pointers);
         let (mut has_fence, mut used) = (false, HashSet::new());
         for (position, statement) in body.statements() {
-            has_fence |= matches!(statement, Stmt::Effect(call) if call.name.ends_with("fence"));
+            if let Stmt::Effect(effect) = statement {
+                has_fence |= effect.name.ends_with("fence");
+                self.has_other_order |= effect.name == "sub_group_barrier";
+            }
             for expr in statement.exprs() {
                 expr.walk(&mut |part| used.extend(part.read_variable().map(|id| (position, id))));
             }
@@ -109,6 +115,7 @@ impl Sanitizer {
             {
                 let is_global = |&number: &u32| pointers.object(number).space(body) == Global;
                 self.orders_groups |= objects.iter().any(is_global);
+                self.has_other_order = true;
                 self.acquiring.insert(result);
             }
         }

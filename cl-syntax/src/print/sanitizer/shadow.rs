@@ -63,6 +63,10 @@ impl Sanitizing {
             Some(pair) if own == Use::Write => line(&format!(
                 "k_other = k_claim_{space}(k_c, k_cell + {pair}, k_me | k_hash(k_value + k_i * {size}, {size}));"
             )),
+            // What was in order for the work-items that the pair names may not be for this one.
+            Some(pair) if self.plan.has_other_order => {
+                line(&format!("k_share_{space}(k_c, k_cell + {pair}, k_me);"))
+            }
             Some(pair) => line(&format!(
                 "if (!k_share_{space}(k_c, k_cell + {pair}, k_me)) continue;"
             )),
