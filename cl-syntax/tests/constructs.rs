@@ -66,6 +66,14 @@ fn a_store_to_the_fourth_lane_of_a_3_vector_is_dropped() {
 }
 
 #[test]
+fn a_store_to_lanes_of_shared_memory_leaves_the_others_alone() {
+    let text = printed("kernel void k(global int4 *p, int2 v) { p->wx = v; }");
+    assert!(text.contains("[3] = k_lanes.s0;"), "{text}");
+    assert!(text.contains("[0] = k_lanes.s1;"), "{text}");
+    assert!(!text.contains("int4 *)"), "{text}");
+}
+
+#[test]
 fn a_constant_table_of_strings_is_copied_but_cannot_be_pointed_to() {
     let table = r#"constant char *constant names[] = {"one", "two"};"#;
     printed(&format!(

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use cl_syntax::{
-    Guards, Input, Interval, LaunchInput, Memory, Module, Options, Origin, Printed, Prover, Std,
-    Target, Unit, Verdict, WorkItem,
+    Guards, Input, Interval, LaunchInput, Memory, Module, Options, Origin, Printed, Prover,
+    Sanitizer, Sanitizing, Std, Target, Unit, Verdict, WorkItem,
 };
 
 /// Reads `bytes` as `main.cl`, `a.h` and `b.h`, which are parted by the byte 1.
@@ -85,7 +85,7 @@ pub fn check_bodies(source: &str, size: u8) {
         })
     };
     let mut module = Module::new(unit);
-    let target = Target {
+    let mut target = Target {
         is_gpu: size & 1 == 1,
         loads_late: size & 2 == 2,
         state: module.state().ok().map(Arc::new),
@@ -105,6 +105,10 @@ pub fn check_bodies(source: &str, size: u8) {
                 Guards::all()
             }
         };
+        target.sanitizing = (size & 4 == 4).then(|| Sanitizing {
+            plan: Arc::new(Sanitizer::new(&kernel, false)),
+            fits_local: size & 8 == 8,
+        });
         let text = Printed::new(kernel, &target, &guards).text;
         let again = parse(&text);
         let is_limit = again

@@ -7,10 +7,21 @@ use cl_runtime::{Buffer, Context, DeviceType, Image2d, ImageFormat, Pod, Queue, 
 /// At how many places in the noise an input can start.
 const STARTS: usize = 1 << 20;
 
+/// What a process measures.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Guards,
+    Sanitizer,
+    /// One unchecked run on Oclgrind, of the size that a CPU gets.
+    Simulation,
+}
+
 /// What every case works with.
 pub struct Bench {
     pub queue: Queue,
     pub rounds: u32,
+    pub purpose: Purpose,
+    pub is_cpu: bool,
     /// The size of a picture. Both sides are multiples of 256.
     pub size: [usize; 2],
     /// Every input of floats is a part of this, which saves making each anew.
@@ -20,9 +31,12 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn new(rounds: u32) -> Result<Self> {
-        let queue = Queue::new(&Context::new()?)?;
-        let (size, longest) = if is_cpu(&queue) {
+    pub fn new(rounds: u32, purpose: Purpose) -> Result<Self> {
+        let context = Context::builder().sanitize(purpose == Purpose::Sanitizer);
+        let queue = Queue::new(&context.build()?)?;
+        let is_cpu =
+            queue.device().device_type() == DeviceType::Cpu || purpose == Purpose::Simulation;
+        let (size, longest) = if is_cpu {
             ([1024, 768], 1 << 22)
         } else {
             ([4096, 2048], 1 << 25)
@@ -32,6 +46,8 @@ impl Bench {
         Ok(Self {
             queue,
             rounds,
+            purpose,
+            is_cpu,
             size,
             noise,
             start: Cell::new(0),
@@ -44,7 +60,7 @@ impl Bench {
 
     /// The value for this kind of device.
     pub fn pick<T>(&self, on_cpu: T, on_gpu: T) -> T {
-        if is_cpu(&self.queue) { on_cpu } else { on_gpu }
+        if self.is_cpu { on_cpu } else { on_gpu }
     }
 
     pub fn pixels(&self) -> usize {
@@ -81,8 +97,4 @@ impl Bench {
         let start = self.start.replace((self.start.get() + 7919) % STARTS);
         &self.noise[start..start + len]
     }
-}
-
-fn is_cpu(queue: &Queue) -> bool {
-    queue.device().device_type() == DeviceType::Cpu
 }

@@ -9,14 +9,17 @@ mod measure;
 
 mod bench;
 mod output;
+mod sanitizer;
 mod startup;
 mod suites;
+
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
 
-use bench::Bench;
-use measure::Mode;
+use bench::{Bench, Purpose};
+use measure::{Mode, geometric_mean};
 use suites::{Case, Group};
 
 /// A kernel whose speed is below this is named after its table.
@@ -36,6 +39,15 @@ struct Args {
     /// Be the process that --startup times
     #[arg(long, hide = true)]
     first_result: Option<Mode>,
+    /// Run `launch` under the sanitizer
+    #[arg(long, conflicts_with = "startup")]
+    sanitizer: bool,
+    /// Also time Oclgrind's search for races; this is the folder with its .icd file
+    #[arg(long, requires = "sanitizer", value_name = "FOLDER")]
+    oclgrind: Option<PathBuf>,
+    /// Be the process that --oclgrind times, for this kernel
+    #[arg(long, hide = true)]
+    simulate: Option<String>,
 }
 
 fn main() -> Result<()> {
@@ -45,6 +57,11 @@ fn main() -> Result<()> {
     }
     if args.startup {
         return startup::report(args.rounds);
+    }
+
+    let mut all = suites::GROUPS.iter().flat_map(Group::cases);
+    if let Some((_, case)) = all.find(|(name, _)| Some(name) == args.simulate.as_ref()) {
+        return case(&Bench::new(1, Purpose::Simulation)?).map(drop);
     }
 
     let is_wanted = |name: &str| {
@@ -60,14 +77,23 @@ fn main() -> Result<()> {
         args.filters.join(" or ")
     );
 
-    let bench = Bench::new(args.rounds)?;
+    let purpose = if args.sanitizer {
+        Purpose::Sanitizer
+    } else {
+        Purpose::Guards
+    };
+    let bench = Bench::new(args.rounds, purpose)?;
     println!("{}", bench.queue.device());
-    println!(
-        "Speed is the median, over rounds, of the unchecked time divided by that of `launch`."
-    );
     if !cfg!(all(darktable, silx, ufo)) {
         println!("Other projects' kernels are missing: they need `--features corpus` and apt-get.");
     }
+    if args.sanitizer {
+        let cases = Vec::from_iter(groups.iter().flat_map(|(_, cases)| cases));
+        return sanitizer::report(&bench, &cases, args.oclgrind.as_deref());
+    }
+    println!(
+        "Speed is the median, over rounds, of the unchecked time divided by that of `launch`."
+    );
     let mut failures = Vec::new();
     for (group, cases) in groups.iter().filter(|(_, cases)| !cases.is_empty()) {
         failures.extend(print_table(&bench, group, cases));
@@ -107,8 +133,7 @@ fn print_table<'a>(bench: &Bench, group: &Group, cases: &'a [(String, Case)]) ->
         }
     }
     if !speeds.is_empty() {
-        let logarithms: f64 = speeds.iter().map(|(_, speed)| speed.ln()).sum();
-        let mean = (logarithms / speeds.len() as f64).exp();
+        let mean = geometric_mean(&Vec::from_iter(speeds.iter().map(|(_, speed)| *speed)));
         println!("\nGeometric mean of {}: {mean:.3}", speeds.len());
         let slow = speeds.iter().filter(|(_, speed)| *speed < SLOW);
         let slow: Vec<_> = slow

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::bench::Bench;
+use crate::bench::{Bench, Purpose};
 use crate::output::{Agreement, Output};
+use crate::sanitizer;
 
 /// Launches a kernel in the given [`Mode`].
 macro_rules! launch {
@@ -14,7 +15,8 @@ macro_rules! launch {
         match $mode {
             $crate::measure::Mode::Checked => $launcher.launch($queue, $range),
             // SAFETY: each case gives its kernel the lengths and indices that it needs, which
-            // `compare` confirms with a checked run on the same inputs before any unchecked one.
+            // `compare` confirms with a checked run on the same inputs before any unchecked one. On
+            // Oclgrind it does not, but that skips an invalid access.
             $crate::measure::Mode::Unchecked => unsafe {
                 $launcher.launch_unchecked($queue, $range)
             },
@@ -59,6 +61,9 @@ pub fn compare<O: Output>(
 ) -> Result<Timing> {
     let queue = &bench.queue;
     let (mut out, mut other) = (output()?, output()?);
+    if bench.purpose == Purpose::Simulation {
+        sanitizer::simulate(queue, || run(&mut out, Mode::Unchecked))?;
+    }
     let before = out.words(queue)?;
     run(&mut out, Mode::Checked)?;
     let checked = out.words(queue)?;
@@ -97,4 +102,8 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values = Vec::from_iter(values);
     values.sort_by(f64::total_cmp);
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+pub fn geometric_mean(values: &[f64]) -> f64 {
+    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
 }

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use cl_syntax::{Guards, Module, Options, Printed, Prover, Reason, Target, Unit};
+use cl_syntax::{
+    Guards, Module, Options, Printed, Prover, Reason, Sanitizer, Sanitizing, Target, Unit,
+};
 
 use crate::Clang;
 
-/// For each kernel, its usual variant for a CPU, and the one for views on a GPU that guards all.
-pub fn variants(unit: Unit) -> Vec<Result<[String; 2], Reason>> {
+/// For each kernel, its usual variant for a CPU, the one for views on a GPU that guards all, and that
+/// with the sanitizer.
+pub fn variants(unit: Unit) -> Vec<Result<[String; 3], Reason>> {
     let mut module = Module::new(unit);
     let state = module.state().map(Arc::new);
     let plain = Target {
@@ -26,7 +29,15 @@ pub fn variants(unit: Unit) -> Vec<Result<[String; 2], Reason>> {
             return Err(reason.clone());
         }
         let prover = Prover::new(kernel.clone());
-        let variants = [(&plain, prover.usual()), (&general, &Guards::all())];
+        let sanitized = Target {
+            sanitizing: Some(Sanitizing {
+                plan: Arc::new(Sanitizer::new(&kernel, general.has_aliases)),
+                fits_local: true,
+            }),
+            ..general.clone()
+        };
+        let all = &Guards::all();
+        let variants = [(&plain, prover.usual()), (&general, all), (&sanitized, all)];
         Ok(variants.map(|(target, guards)| Printed::new(kernel.clone(), target, guards).text))
     })
 }

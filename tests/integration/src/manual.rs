@@ -12,6 +12,7 @@ pages! {
     crate_readme: "cl-runtime/README.md",
     algorithms: "docs/algorithms.md",
     architecture: "docs/architecture.md",
+    debugging: "docs/debugging.md",
     drivers: "docs/drivers.md",
     ecosystem: "docs/ecosystem.md",
     evidence: "docs/evidence.md",

@@ -4,7 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use cl_runtime::__private::{Arg, Standalone};
 use cl_runtime::{
-    Buffer, BuildOptions, Context, Error, Image2d, ImageFormat, Local, Queue, Result, Slice,
+    Buffer, BuildOptions, Context, Error, ErrorKind, Image2d, ImageFormat, Local, Queue, Result,
+    Slice,
 };
 
 use crate::Failure;
@@ -17,6 +18,8 @@ const WIDEST: usize = 32;
 const CANARY: u8 = 0xa5;
 /// An image's length is its width.
 const HEIGHT: usize = 3;
+/// The summary of any launch that faults or is refused.
+const FAULT: &str = "fault";
 
 pub struct Device {
     queue: Queue,
@@ -43,6 +46,8 @@ pub enum Outcome {
     /// With a digest of each argument's memory.
     Finished(Vec<u64>),
     Faulted(Error),
+    /// The sanitizer has found something, which may hide a fault. If not, the digests stand.
+    Flagged(Vec<u64>),
     Refused(Error),
     /// A canary has changed.
     Overran,
@@ -59,10 +64,17 @@ impl Outcome {
     /// What must be the same in every form and on every driver, as one word.
     pub fn summary(&self) -> String {
         match self {
-            Outcome::Finished(digests) => digests.iter().map(|one| format!("/{one:x}")).collect(),
+            Outcome::Finished(digests) | Outcome::Flagged(digests) => {
+                digests.iter().map(|one| format!("/{one:x}")).collect()
+            }
             Outcome::Overran => "overrun".into(),
-            _ => "fault".into(),
+            _ => FAULT.into(),
         }
+    }
+
+    /// Whether it may be the outcome that has this summary.
+    pub fn fits(&self, summary: &str) -> bool {
+        self.summary() == summary || (matches!(self, Outcome::Flagged(_)) && summary == FAULT)
     }
 }
 
@@ -180,7 +192,11 @@ impl Device {
             bytes.hash(&mut hasher);
             digests.push(hasher.finish() >> 40);
         }
-        Ok(fault.map_or(Outcome::Finished(digests), Outcome::Faulted))
+        Ok(match fault {
+            None => Outcome::Finished(digests),
+            Some(error) if error.kind() == ErrorKind::Sanitizer => Outcome::Flagged(digests),
+            Some(error) => Outcome::Faulted(error),
+        })
     }
 
     fn allocate(&self, signature: &Signature, launch: &Launch, has_buffers: bool) -> Vec<Memory> {

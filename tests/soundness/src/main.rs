@@ -30,7 +30,8 @@ usage: soundness run FIRST END [FOLDER]  judge the kernels of these seeds, and r
        soundness show SEED               print a seed's kernel
        soundness shrink SEED             print a smaller kernel that fails in the same way
 
-Except for `replay` and `show`, OCL_ICD_VENDORS must select Oclgrind.";
+Except for `replay` and `show`, OCL_ICD_VENDORS must select Oclgrind.
+With CL_SANITIZE=1, the printed kernels are sanitized.";
 
 /// How many kernels one process tries. Oclgrind leaks.
 const BATCH: usize = 50;
@@ -222,6 +223,7 @@ fn count_outcome(outcome: &Outcome) {
     count("launches");
     match outcome {
         Outcome::Faulted(_) => count("launches that fault"),
+        Outcome::Flagged(_) => count("launches that the sanitizer flags"),
         Outcome::Refused(_) => count("launches that are refused"),
         _ => {}
     }

@@ -51,7 +51,7 @@ pub fn replay(device: &Device, case: &str) -> Result<(), Failure> {
                 outcome.map_err(|error| fail("a launch gives an error", error.to_string()))?;
             if let Outcome::Overran = outcome {
                 return Err(fail("a canary has changed", String::new()));
-            } else if expected != ANY && outcome.summary() != expected {
+            } else if expected != ANY && !outcome.fits(expected) {
                 let both = format!(
                     "{} {:?}\nOclgrind: {expected}",
                     outcome.summary(),

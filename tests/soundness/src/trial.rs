@@ -98,11 +98,11 @@ impl<'a> Trial<'a> {
             return Err(Failure::new("a printed kernel draws a report", report));
         }
         let is_settled = findings.is_empty();
-        if is_settled && printed.summary() != guarded.summary() {
+        if is_settled && !printed.fits(&guarded.summary()) {
             let both = format!("{printed:?}\nwith every guard: {guarded:?}");
             return Err(Failure::new("the outcome depends on the proof", both));
         }
-        if !is_settled {
+        if !is_settled || matches!(printed, Outcome::Flagged(_)) {
             count("launches with a race or an unspecified result");
             return Ok(ANY.into());
         }

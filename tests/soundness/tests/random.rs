@@ -25,10 +25,16 @@ impl Summary {
     /// Runs the tool, which must find nothing wrong, on `driver` or else on the system's.
     #[track_caller]
     fn of(driver: Option<&str>, arguments: &[&str]) -> Self {
+        Self::with_sanitizer("0", driver, arguments)
+    }
+
+    #[track_caller]
+    fn with_sanitizer(setting: &str, driver: Option<&str>, arguments: &[&str]) -> Self {
         let output = Command::new(env!("CARGO_BIN_EXE_soundness"))
             .args(arguments)
             .current_dir(env!("CARGO_MANIFEST_DIR"))
             .envs(driver.map(|driver| ("OCL_ICD_VENDORS", vendors(driver))))
+            .env("CL_SANITIZE", setting)
             .env_remove("CL_DEVICE")
             .output()
             .unwrap();
@@ -65,6 +71,15 @@ fn tricky_kernels_do_what_their_originals_do() {
         summary.has(least, "launches with the original's results");
         assert!(!summary.0.contains("cannot simulate"), "{}", summary.0);
     }
+}
+
+#[test]
+fn sanitized_kernels_stay_within_their_shadows_and_give_the_same_results() {
+    require!(vendors("oclgrind").is_dir(), "Oclgrind");
+    let summary = Summary::with_sanitizer("1", Some("oclgrind"), &["run", "0", "12"]);
+    summary.has(150, "launches");
+    let summary = Summary::with_sanitizer("1", None, &["replay", &RECORDED]);
+    summary.has(20, "launches with Oclgrind's outcome");
 }
 
 /// The folder in which Oclgrind's outcomes are recorded.

@@ -161,7 +161,7 @@ fn every_overload_of_clang_is_understood() {
         assert_eq!(variants.len(), batch.len());
         for (variants, declaration) in variants.into_iter().zip(*batch) {
             match variants {
-                Ok([usual, _]) => texts.push(usual),
+                Ok([usual, ..]) => texts.push(usual),
                 Err(reason) => failures.push(format!("{declaration}: {}", reason.message)),
             }
         }

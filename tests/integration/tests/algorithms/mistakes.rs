@@ -130,6 +130,7 @@ fn a_second_call_builds_and_allocates_nothing() -> Result<()> {
     let context = Context::builder()
         .devices(&[cl_tests::device()])
         .profiler(&profiler)
+        .sanitize(false)
         .build()?;
     let queue = Queue::new(&context)?;
     let algorithms = Algorithms::new(&queue);

@@ -1,7 +1,7 @@
 //! How the sanitizer is turned on, and what it does with arguments, errors and the device's limits.
 
-use cl_runtime::{Context, ErrorKind, Local, NdRange, Queue, Result, kernels};
-use cl_tests::{assert_refused, is_rerun, rerun};
+use cl_runtime::{Context, ErrorKind, Local, NdRange, Program, Queue, Result, kernels};
+use cl_tests::{assert_refused, is_oclgrind, is_rerun, require, rerun};
 
 use crate::queue;
 
@@ -62,6 +62,35 @@ fn a_setting_that_says_neither_is_an_error() {
         ErrorKind::InvalidInput,
         &["`CL_SANITIZE`", "races"],
     );
+}
+
+#[test]
+fn the_manuals_sum_races_until_it_has_the_manuals_barrier() -> Result<()> {
+    let page = include_str!("../../../../docs/debugging.md");
+    let part = |start, end| page.split_once(start).unwrap().1.split_once(end).unwrap().0;
+    let (wrong, fixed_loop) = (part("r#\"", "\"#"), part("```c\n", "```"));
+    let (start, end) = (
+        wrong.find("for (").unwrap(),
+        wrong.find("if (i == 0)").unwrap(),
+    );
+    let right = [&wrong[..start], fixed_loop, &wrong[end..]].concat();
+    let queue = queue();
+    let sum = |source: &str| {
+        let program = Program::builder(queue.context()).source(source).build()?;
+        let (x, mut total) = (queue.upload(&[1; 128])?, queue.zeros::<i32>(1)?);
+        let mut kernel = program.kernel("sum")?;
+        kernel.set_arg(0, &mut total)?.set_arg(1, &x)?;
+        kernel.launch(&queue, NdRange::new(128).local(128))?;
+        queue.download(&total)
+    };
+    let parts = [
+        "data race in kernel `sum`",
+        "`tile[",
+        "with no barrier between",
+    ];
+    assert_refused(sum(wrong), ErrorKind::Sanitizer, &parts);
+    assert_eq!(sum(&right)?, [128]);
+    Ok(())
 }
 
 #[test]
@@ -151,8 +180,8 @@ fn a_shadow_that_does_not_fit_is_an_error_that_changes_nothing() -> Result<()> {
 }
 
 #[test]
-#[ignore = "runs 2^28 work-items"]
 fn barriers_past_what_a_stamp_counts_are_an_error() -> Result<()> {
+    require!(!is_oclgrind(), "a driver that runs at full speed", Ok(()));
     let queue = queue();
     let program = source::build(queue.context())?;
     // These take 22 and 8 of the 40 bits.
