@@ -70,6 +70,7 @@
 //! |---|---|
 //! | `ndarray` | Transfers of arrays of any shape and strides |
 //! | `image` | Conversions between the `image` crate's pictures and [`Image2d`] |
+//! | `opencl3` | `from_opencl3` and `to_opencl3` on each handle, such as [`Queue`] and [`Buffer`] |
 //! | `glam`, `mint` | Conversions to and from the vector types |
 //! | `num-complex` | Conversions to and from [`Float2`] and [`Double2`] |
 
@@ -98,7 +99,8 @@ pub use half::f16;
 
 pub use device::Device;
 pub use device::kinds::{
-    DeviceType, ExternalMemoryHandleType, SemaphoreHandleType, SemaphoreType, SvmCapabilities,
+    DeviceType, DeviceTypes, ExternalMemoryHandleType, SemaphoreHandleType, SemaphoreType,
+    SvmCapabilities,
 };
 pub use device::partition::{AffinityDomain, Partition};
 pub use device::platform::Platform;
@@ -115,7 +117,7 @@ pub use exec::event::Event;
 pub use exec::event::user::UserEvent;
 pub use exec::queue::Queue;
 pub use exec::queue::builder::QueueBuilder;
-pub use exec::queue::on_device::DeviceQueue;
+pub use exec::queue::on_device::{DeviceQueue, DeviceQueueBuilder};
 pub use extension::semaphore::Semaphore;
 pub use extension::{arm, gl, intel};
 pub use launch::arg::Local;
@@ -153,6 +155,7 @@ pub use transfer::background::Transfer;
 pub use transfer::image_map::{MappedImage, MappedImageMut};
 pub use transfer::map::{Mapped, MappedMut};
 pub use transfer::pinned::PinnedBuffer;
+pub use transfer::svm::SvmBuilder;
 pub use tune::Tuner;
 pub use tune::results::{Measurement, Tuned};
 pub use tune::trial::Trial;

@@ -1,7 +1,7 @@
 //! An opencl3 program with one of its two kernels moved over.
 //!
-//! opencl3 still owns the context, the queue and the buffers. cl-runtime borrows them by their raw
-//! handles, so a program can move one kernel at a time and work at every step.
+//! opencl3 still owns the context, the queue and the buffers. cl-runtime shares them through its
+//! `opencl3` feature, so a program can move one kernel at a time and work at every step.
 
 use std::ptr;
 
@@ -10,9 +10,8 @@ use cl_runtime::kernels;
 use clap::Parser;
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
-use opencl3::device::Device;
 use opencl3::kernel::{ExecuteKernel, Kernel};
-use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
+use opencl3::memory::{Buffer, CL_MEM_READ_WRITE};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 
@@ -48,7 +47,7 @@ fn main() -> Result<()> {
 
     // The old program, but for its choice of device.
     let device = cl_runtime::Device::preferred()?;
-    let context = Context::from_device(&Device::new(device.as_raw()))?;
+    let context = Context::from_device(&device.to_opencl3())?;
     let queue = CommandQueue::create_default(&context, 0)?;
     let program = Program::create_and_build_from_source(&context, RAMP, "").map_err(Error::msg)?;
     let kernel = Kernel::create(&program, "ramp")?;
@@ -68,12 +67,12 @@ fn main() -> Result<()> {
     let (x, y) = (ramp(1.0)?, ramp(3.0)?);
 
     // The seam. Each wrapper takes a reference of its own, so either side can be dropped first.
-    // SAFETY: the handles are live, and both libraries use them on this one in-order queue only.
-    let (new_queue, new_x, mut new_y) = unsafe {
+    let new_queue = cl_runtime::Queue::from_opencl3(&queue)?;
+    // SAFETY: both libraries use the buffers on this one in-order queue only.
+    let (new_x, mut new_y) = unsafe {
         (
-            cl_runtime::Queue::from_raw(queue.get())?,
-            cl_runtime::Buffer::<f32>::from_raw(x.get())?,
-            cl_runtime::Buffer::<f32>::from_raw(y.get())?,
+            cl_runtime::Buffer::from_opencl3(&x)?,
+            cl_runtime::Buffer::from_opencl3(&y)?,
         )
     };
 

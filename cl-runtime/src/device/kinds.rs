@@ -1,6 +1,7 @@
 //! The enums and flags that describe platforms and devices.
 
 use std::fmt;
+use std::ops::BitOr;
 
 use opencl_sys as sys;
 
@@ -47,6 +48,59 @@ impl fmt::Display for DeviceType {
             Self::Cpu => "CPU",
             Self::Custom => "custom",
         })
+    }
+}
+
+bitflags::bitflags! {
+    /// Several classes of device. `DeviceType::Gpu | DeviceType::Cpu` makes one too.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct DeviceTypes: u64 {
+        /// The one device that each platform [calls its default](crate::Platform::default_device).
+        const DEFAULT = sys::CL_DEVICE_TYPE_DEFAULT;
+        /// [`DeviceType::Gpu`].
+        const GPU = sys::CL_DEVICE_TYPE_GPU;
+        /// [`DeviceType::Accelerator`].
+        const ACCELERATOR = sys::CL_DEVICE_TYPE_ACCELERATOR;
+        /// [`DeviceType::Cpu`].
+        const CPU = sys::CL_DEVICE_TYPE_CPU;
+        /// [`DeviceType::Custom`].
+        const CUSTOM = sys::CL_DEVICE_TYPE_CUSTOM;
+    }
+}
+
+impl From<DeviceType> for DeviceTypes {
+    fn from(kind: DeviceType) -> Self {
+        Self::from_bits_retain(kind.bits())
+    }
+}
+
+impl<T: Into<DeviceTypes>> BitOr<T> for DeviceType {
+    type Output = DeviceTypes;
+
+    fn bitor(self, other: T) -> DeviceTypes {
+        other.into() | self
+    }
+}
+
+impl BitOr<DeviceType> for DeviceTypes {
+    type Output = Self;
+
+    fn bitor(self, other: DeviceType) -> Self {
+        self.union(other.into())
+    }
+}
+
+impl fmt::Display for DeviceTypes {
+    /// As in "GPU or CPU".
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |one: Self| match one {
+            Self::DEFAULT => "default".into(),
+            _ => DeviceType::from_bits(one.bits()).to_string(),
+        };
+        match self.is_empty() {
+            true => f.pad("none"),
+            false => f.pad(&Vec::from_iter(self.iter().map(name)).join(" or ")),
+        }
     }
 }
 

@@ -53,7 +53,7 @@ impl Device {
     pub fn partition(&self, partition: Partition<'_>) -> Result<Vec<Device>> {
         let properties = self.partition_properties(partition)?;
         let ids = self.id().partition(&properties)?.into_iter();
-        ids.map(|id| Self::new(self.platform().clone(), id, Some(self.clone())))
+        ids.map(|id| Self::new(*self.platform(), id, Some(self.clone())))
             .collect()
     }
 

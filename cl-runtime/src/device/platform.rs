@@ -1,26 +1,31 @@
 //! Platforms: one per installed driver.
 
-use crate::driver::info::{Ask, Query};
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::Mutex;
 
 use opencl_sys as sys;
 
 use super::Device;
-use super::kinds::{DeviceType, ExternalMemoryHandleType, SemaphoreHandleType, SemaphoreType};
+use super::kinds::{DeviceTypes, ExternalMemoryHandleType, SemaphoreHandleType, SemaphoreType};
 use super::version::{Extension, Profile, Version};
 use crate::driver::failure::Failure;
 use crate::driver::handle::non_null;
+use crate::driver::info::{Ask, Query};
 use crate::driver::library::INSTALL_HINT;
 use crate::driver::platform::PlatformId;
 use crate::driver::quirks::Quirks;
 use crate::error::{Result, refuse};
+use crate::sync::lock;
 
 /// An installed OpenCL driver.
-#[derive(Clone)]
-pub struct Platform(Arc<Inner>);
+#[derive(Clone, Copy)]
+pub struct Platform(&'static Inner);
 
+/// Every platform that has been seen. A driver stays loaded for good, so these are never freed.
+static SEEN: Mutex<Vec<&'static Inner>> = Mutex::new(Vec::new());
+
+#[derive(PartialEq)]
 struct Inner {
     id: PlatformId,
     name: String,
@@ -66,7 +71,7 @@ impl Platform {
             versions = ask(sys::CL_PLATFORM_EXTENSIONS_WITH_VERSION).list()?;
         }
         let name = ask(sys::CL_PLATFORM_NAME).text()?;
-        Ok(Self(Arc::new(Inner {
+        let inner = Inner {
             id,
             quirks: Quirks::of(&name, &version_text),
             name,
@@ -75,7 +80,14 @@ impl Platform {
             version_text,
             version,
             extensions: Extension::list(ask(sys::CL_PLATFORM_EXTENSIONS).words()?, &versions),
-        })))
+        };
+        let mut seen = lock(&SEEN);
+        if let Some(known) = seen.iter().find(|known| ***known == inner) {
+            return Ok(Self(known));
+        }
+        let new = Box::leak(Box::new(inner));
+        seen.push(new);
+        Ok(Self(new))
     }
 
     /// The `cl_platform_id`.
@@ -88,14 +100,34 @@ impl Platform {
         self.devices_matching(sys::CL_DEVICE_TYPE_ALL)
     }
 
-    /// Its devices of one type, which may be none.
-    pub fn devices_of_type(&self, device_type: DeviceType) -> Result<Vec<Device>> {
-        self.devices_matching(device_type.bits())
+    /// Its devices of a type, or of any of several, which may be none:
+    /// `platform.devices_of_type(DeviceType::Gpu | DeviceType::Cpu)`.
+    pub fn devices_of_type(&self, types: impl Into<DeviceTypes>) -> Result<Vec<Device>> {
+        let types = types.into();
+        let mut devices = Vec::new();
+        // Drivers differ on a mask that is empty, or that has the default beside other types.
+        for one in types.iter() {
+            for device in self.devices_matching(one.bits())? {
+                if !devices.contains(&device) {
+                    devices.push(device);
+                }
+            }
+        }
+        Ok(devices)
+    }
+
+    /// The device that its driver calls the default, unless it has none. That need not be its fastest,
+    /// which [`Device::preferred`] finds.
+    pub fn default_device(&self) -> Result<Option<Device>> {
+        Ok(self
+            .devices_matching(sys::CL_DEVICE_TYPE_DEFAULT)?
+            .into_iter()
+            .next())
     }
 
     fn devices_matching(&self, types: sys::cl_device_type) -> Result<Vec<Device>> {
         let ids = self.0.id.devices(types)?.into_iter();
-        ids.map(|id| Device::new(self.clone(), id, None)).collect()
+        ids.map(|id| Device::new(*self, id, None)).collect()
     }
 
     pub(crate) fn id(&self) -> PlatformId {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Device;
-use super::kinds::DeviceType;
+use super::kinds::{DeviceType, DeviceTypes};
 use crate::driver::library::INSTALL_HINT;
 use crate::error::{Result, refuse};
 
@@ -31,13 +31,20 @@ impl Device {
         choose(Self::all()?, &format!("{selector:?}"), selector)
     }
 
-    /// The best device of a type.
-    pub(crate) fn best_of_type(device_type: DeviceType) -> Result<Self> {
-        choose(
-            Self::all()?,
-            &format!("the type {device_type}"),
-            &device_type.to_string(),
-        )
+    /// The best device of one of `types`.
+    pub(crate) fn best_of_type(types: DeviceTypes) -> Result<Self> {
+        let (all, mut suitable) = (Self::all()?, Vec::new());
+        for device in &all {
+            suitable.push(device.is_of(types)?);
+        }
+        best(&all, &format!("the type {types}"), |at, _| suitable[at])
+    }
+
+    /// Whether it is of one of `types`.
+    pub(crate) fn is_of(&self, types: DeviceTypes) -> Result<bool> {
+        Ok(types.contains(self.device_type().into())
+            || (types.contains(DeviceTypes::DEFAULT)
+                && self.platform().default_device()?.as_ref() == Some(self)))
     }
 
     fn merit(&self) -> impl Ord + use<> {
@@ -56,12 +63,6 @@ impl Device {
 }
 
 fn choose(devices: Vec<Device>, request: &str, selector: &str) -> Result<Device> {
-    if devices.is_empty() {
-        refuse!(
-            NoDevice,
-            "an OpenCL driver is installed, but it has found no device; {INSTALL_HINT}"
-        );
-    }
     let selector = selector.trim().to_lowercase();
     // Longer numbers are parts of names, as in "4090".
     let index = selector
@@ -71,17 +72,31 @@ fn choose(devices: Vec<Device>, request: &str, selector: &str) -> Result<Device>
     let device_type = DeviceType::ALL
         .into_iter()
         .find(|kind| kind.to_string().to_lowercase() == selector);
-    let matches = |&(at, device): &(usize, &Device)| match (index, device_type) {
+    best(&devices, request, |at, device| match (index, device_type) {
         (Some(index), _) => at == index,
         (_, Some(device_type)) => device.device_type() == device_type,
         _ => [device.name(), device.platform().name()]
             .iter()
             .any(|name| name.to_lowercase().contains(&selector)),
-    };
+    })
+}
+
+/// The best of the `devices` that `matches` accepts by their index. `request` names those in an error.
+fn best(
+    devices: &[Device],
+    request: &str,
+    matches: impl Fn(usize, &Device) -> bool,
+) -> Result<Device> {
+    if devices.is_empty() {
+        refuse!(
+            NoDevice,
+            "an OpenCL driver is installed, but it has found no device; {INSTALL_HINT}"
+        );
+    }
     match devices
         .iter()
         .enumerate()
-        .filter(matches)
+        .filter(|&(at, device)| matches(at, device))
         .max_by_key(|&(at, device)| (device.merit(), Reverse(at)))
     {
         Some((_, device)) => Ok(device.clone()),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::context::RawContext;
 use super::handle::{Handle, Kind, Raw};
-use super::info::{Query, counted};
+use super::info::{Query, counted, query};
 use super::platform::PlatformId;
 use super::table::{call, create, invoke};
 use crate::error::{Result, refuse};
@@ -94,6 +94,8 @@ extensions! {
     GL_SHARING = "cl_khr_gl_sharing", 1, 0 {
         fn clGetGLContextInfoKHR(*const isize, u32, usize, *mut c_void, *mut usize) -> i32;
     }
+    // macOS has no loader, and its library exports the one function of this.
+    APPLE_GL_SHARING = "cl_APPLE_gl_sharing", 1, 0 {}
     GL_EVENT = "cl_khr_gl_event", 1, 0 {
         fn clCreateEventFromGLsyncKHR(Raw, *mut c_void, *mut i32) -> Raw;
     }
@@ -150,6 +152,20 @@ impl Provider {
 
     /// # Safety
     ///
+    /// `gl` must be a live `CGLContextObj`.
+    pub(crate) unsafe fn apple_gl_devices(
+        &self,
+        context: &RawContext,
+        gl: Raw,
+        key: u32,
+    ) -> Result<Vec<Raw>> {
+        assert_eq!(self.extension, APPLE_GL_SHARING.name);
+        // SAFETY: the context is live, the caller vouches for `gl`, and no key reads the answer's place.
+        unsafe { query!(clGetGLContextInfoAPPLE(context.raw(), gl, key)) }.handles()
+    }
+
+    /// # Safety
+    ///
     /// `context` must share with OpenGL, and `object` be one of that OpenGL context.
     pub(crate) unsafe fn share_with_gl(
         &self,
@@ -157,7 +173,7 @@ impl Provider {
         flags: u64,
         object: GlObject,
     ) -> Result<Handle> {
-        assert_eq!(self.extension, GL_SHARING.name);
+        assert!([GL_SHARING.name, APPLE_GL_SHARING.name].contains(&self.extension));
         let raw = context.raw();
         // SAFETY: the context is live, the caller vouches for the rest, and the new object is ours.
         unsafe {

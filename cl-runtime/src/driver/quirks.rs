@@ -43,6 +43,8 @@ pub(crate) struct Quirks {
     pub(crate) binary_compiles_all: bool,
     /// Its reports quote the source, which a binary lacks.
     pub(crate) reports_need_source: bool,
+    /// Its linker rejects the options for floats, which the specification lets it ignore.
+    pub(crate) rejects_link_options: bool,
     /// It crashes on a write to an `image1d_buffer_t`.
     pub(crate) image_buffer_write_crashes: bool,
     /// It runs a group as loops between barriers, and guesses which values all work-items share.
@@ -76,6 +78,7 @@ impl Quirks {
                 cancels_at_exit: true,
                 crashes_at_exit: true,
                 maps_on_one_device: true,
+                rejects_link_options: true,
                 ..Self::default()
             },
             "NVIDIA CUDA" => Self {
@@ -125,6 +128,7 @@ impl Quirks {
             renames_built_ins: true,
             defaults_to_c3: true,
             binary_compiles_all: true,
+            rejects_link_options: true,
             image_buffer_write_crashes: major == 3,
             loops_over_work_items: true,
             loads_late: major >= 7,

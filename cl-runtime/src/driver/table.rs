@@ -133,6 +133,7 @@ functions! {
         fn clGetCommandQueueInfo(Raw);
         fn clGetMemObjectInfo(Raw);
         fn clGetImageInfo(Raw);
+        fn clGetGLContextInfoAPPLE(Raw, Raw);
         fn clGetPipeInfo(Raw);
         fn clGetSamplerInfo(Raw);
         fn clGetProgramInfo(Raw);

@@ -1,7 +1,9 @@
-//! Moves other crates' data to and from the device. Each crate is behind a feature of its name.
+//! Moves other crates' data to and from the device, and shares their handles. Each crate is behind a feature of its name.
 
 #[cfg(feature = "ndarray")]
 mod arrays;
+#[cfg(feature = "opencl3")]
+mod handles;
 #[cfg(feature = "image")]
 mod pictures;
 #[cfg(any(feature = "glam", feature = "mint", feature = "num-complex"))]

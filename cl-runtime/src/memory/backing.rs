@@ -1,4 +1,4 @@
-//! Frees the memory beneath a `CL_MEM_USE_HOST_PTR` buffer once the driver has destroyed the buffer.
+//! Frees the memory beneath a `CL_MEM_USE_HOST_PTR` buffer or image once the driver has destroyed it.
 //!
 //! The allocation and the driver's destructor callback each hold the memory, and the last one frees
 //! it. On a CPU, an idle buffer's memory goes at once, on the thread that drops it.
@@ -6,6 +6,10 @@
 use std::mem::{self, ManuallyDrop};
 use std::sync::{Arc, Mutex};
 
+use bytemuck::Pod;
+
+use super::aligned::AlignedBox;
+use super::loan::Loan;
 use crate::device::kinds::DeviceType;
 use crate::driver::context::RawContext;
 use crate::driver::handle::Handle;
@@ -27,6 +31,22 @@ pub(crate) struct Backing {
 impl Backing {
     pub(crate) fn new(context: &Context, owner: impl Send + 'static) -> Arc<Self> {
         Self::at(context, None, owner)
+    }
+
+    /// Takes a user's `memory`, and gives its bytes, which last until the result is dropped. They are
+    /// first moved if they are not aligned for kernels.
+    pub(super) fn of_host<T: Pod>(
+        context: &Context,
+        memory: impl AsMut<[T]> + Send + 'static,
+    ) -> Result<(*mut [u8], Arc<Self>)> {
+        let loan = Loan::exclusive(memory);
+        let bytes = loan.bytes();
+        if bytes.addr().is_multiple_of(context.view_alignment()) {
+            return Ok((bytes, Self::new(context, loan)));
+        }
+        // SAFETY: the loan owns the bytes, and is still held.
+        let moved = Loan::exclusive(AlignedBox::from_slice(unsafe { &*bytes })?);
+        Ok((moved.bytes(), Self::new(context, moved)))
     }
 
     /// Shared virtual memory that starts at `address`.

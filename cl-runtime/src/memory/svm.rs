@@ -22,7 +22,7 @@ use crate::device::kinds::SvmCapabilities;
 use crate::driver::context::RawContext;
 use crate::driver::handle::{Raw, non_null};
 use crate::error::{Result, refuse};
-use crate::exec::access::Permissions;
+use crate::exec::access::{KernelAccess, Permissions};
 use crate::exec::context::Context;
 
 /// How closely the host and the devices share an [`Svm`].
@@ -79,6 +79,22 @@ pub struct Svm<T> {
     kind: SvmKind,
 }
 
+/// What shared memory is allocated with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    pub(crate) kind: SvmKind,
+    pub(crate) access: KernelAccess,
+    /// A power of two.
+    pub(crate) alignment: usize,
+}
+
+impl Layout {
+    /// Whether any shared memory of its kind will do.
+    pub(crate) fn is_usual(self, context: &Context) -> bool {
+        self.access == KernelAccess::ReadWrite && self.alignment <= context.view_alignment()
+    }
+}
+
 /// An allocation of `clSVMAlloc`, which dropping frees at once.
 struct Block {
     address: usize,
@@ -109,22 +125,23 @@ impl Drop for Block {
 
 impl<T: Pod> Svm<T> {
     /// Memory that holds anything. It must be written in full before a user can reach it.
-    pub(crate) fn uninitialized(context: &Context, kind: SvmKind, len: usize) -> Result<Self> {
-        Self::create(context, kind, len, |bytes| {
-            allocation(context, kind, bytes, align_of::<T>())
+    pub(crate) fn uninitialized(context: &Context, layout: Layout, len: usize) -> Result<Self> {
+        Self::create(context, layout.kind, len, |bytes| {
+            allocation(context, layout, bytes)
         })
     }
 
-    /// Memory that was dropped, if there is any, for a time when none can be released. `T` must
-    /// need no more than [`Context::view_alignment`].
+    /// Memory that was dropped, if there is any, for a time when none can be released. `layout` must
+    /// be [usual](Layout::is_usual).
     pub(crate) fn reusing(
         context: &Context,
-        kind: SvmKind,
+        layout: Layout,
         len: usize,
         contents: Contents<'_>,
     ) -> Result<Self> {
+        let kind = layout.kind;
         let place = (kind.place(), Permissions::default());
-        let make = |_, size| allocation(context, kind, size, align_of::<T>());
+        let make = |_, size| allocation(context, layout, size);
         Self::create(context, kind, len, |bytes| {
             (context.pool()).take_ready(context, place, bytes, contents, make)
         })
@@ -206,32 +223,38 @@ fn check_support(context: &Context, kind: SvmKind) -> Result<()> {
 }
 
 /// A buffer over new shared memory, which holds anything.
-fn allocation(
-    context: &Context,
-    kind: SvmKind,
-    bytes: usize,
-    alignment: usize,
-) -> Result<Allocation> {
-    let (pointer, all) = (
-        allocate(context, kind, bytes, alignment)?,
-        Permissions::default(),
-    );
+fn allocation(context: &Context, layout: Layout, bytes: usize) -> Result<Allocation> {
+    let Layout {
+        kind,
+        access,
+        alignment,
+    } = layout;
+    let permissions = Permissions {
+        kernel: access,
+        ..Permissions::default()
+    };
+    let pointer = allocate(context, layout, bytes)?;
     let backing = Block::backing(context, pointer);
+    if !pointer.addr().is_multiple_of(alignment) {
+        refuse!(
+            Unsupported,
+            "the driver does not align shared virtual memory to {alignment} bytes; it need not go past {}",
+            context.view_alignment()
+        );
+    }
     // SAFETY: the memory is new, this long, and lasts until `backing` is dropped.
-    let allocation = unsafe { Allocation::over(context, all, pointer, bytes, backing) }?;
-    Ok(allocation.reusable_as(kind.place() | all.flags()))
+    let allocation = unsafe { Allocation::over(context, permissions, pointer, bytes, backing) }?;
+    Ok(allocation.reusable_as(kind.place() | permissions.flags()))
 }
 
-fn allocate(context: &Context, kind: SvmKind, bytes: usize, alignment: usize) -> Result<Raw> {
+fn allocate(context: &Context, layout: Layout, bytes: usize) -> Result<Raw> {
     Allocation::check_size(context, bytes)?;
-    let alignment = alignment.max(context.view_alignment());
-    let flags = sys::CL_MEM_READ_WRITE | kind.flags();
+    let alignment = layout.alignment.max(context.view_alignment());
+    let flags = layout.access.declared().flags() | layout.kind.flags();
     reclaiming(|| {
         // A driver need not accept more than its largest type's alignment, though it may give it.
-        for alignment in [alignment, 0] {
-            let pointer = context
-                .raw()
-                .allocate_shared(flags, bytes, alignment as u32)?;
+        for alignment in [u32::try_from(alignment).unwrap_or(0), 0] {
+            let pointer = context.raw().allocate_shared(flags, bytes, alignment)?;
             if !pointer.is_null() {
                 return Ok(pointer);
             }

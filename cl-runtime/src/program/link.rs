@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::object::{BuildFailure, ProgramObject};
+use super::options::BuildOptions;
 use super::{Program, adopt};
 use crate::device::{Device, ids};
 use crate::driver::failure::Failure;
@@ -22,7 +23,19 @@ pub struct CompiledProgram(Arc<ProgramObject>);
 impl Program {
     /// Links `parts`, for the devices that all of them are compiled for.
     pub fn link(parts: &[&CompiledProgram]) -> Result<Self> {
-        link(parts, None).map(|object| Self(Arc::new(object)))
+        Self::link_with(parts, &BuildOptions::new())
+    }
+
+    /// [`link`](Self::link) with options. A linker takes `fast_math`, `finite_math`, `inexact_math`,
+    /// `no_signed_zeros`, `denormals_are_zero` and raw ones. It may apply them to every part but a
+    /// [`library`](CompiledProgram::library), or to none, as on PoCL and Intel's CPU runtime.
+    pub fn link_with(parts: &[&CompiledProgram], options: &BuildOptions) -> Result<Self> {
+        let rejects =
+            |part: &&CompiledProgram| part.context().platform().quirks().rejects_link_options;
+        let flags = options.link_flags(parts.iter().any(rejects))?;
+        let flags = c_string("the link options", &flags)?;
+        let flags = Some(flags.as_c_str()).filter(|flags| !flags.is_empty());
+        link(parts, flags).map(|object| Self(Arc::new(object)))
     }
 }
 
@@ -30,6 +43,12 @@ impl CompiledProgram {
     /// Joins `parts` into a library, which may still lack functions that it calls.
     pub fn library(parts: &[&Self]) -> Result<Self> {
         link(parts, Some(c"-create-library")).map(|object| Self(Arc::new(object)))
+    }
+
+    /// A [`library`](Self::library) whose code the options of [`Program::link_with`] may change.
+    pub fn library_for_link_options(parts: &[&Self]) -> Result<Self> {
+        let flags = c"-create-library -enable-link-options";
+        link(parts, Some(flags)).map(|object| Self(Arc::new(object)))
     }
 
     /// Loads what [`binary`](Self::binary) gave, for each listed device.

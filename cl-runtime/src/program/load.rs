@@ -76,7 +76,23 @@ impl Program {
         module: &[u8],
         options: &BuildOptions,
     ) -> Result<Self> {
-        for device in context.devices() {
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::from_spir_for(context, context.devices(), module, options) }
+    }
+
+    /// [`from_spir`](Self::from_spir) for some of the devices of `context`. Only those need the
+    /// extension.
+    ///
+    /// # Safety
+    ///
+    /// As for `from_spir`.
+    pub unsafe fn from_spir_for(
+        context: &Context,
+        devices: &[Device],
+        module: &[u8],
+        options: &BuildOptions,
+    ) -> Result<Self> {
+        for device in devices {
             device.require_extension("cl_khr_spir")?;
         }
         let (bare, wrapped) = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b");
@@ -86,11 +102,7 @@ impl Program {
                 "this is not SPIR: it does not start as LLVM bitcode does"
             );
         }
-        let binaries: Vec<_> = context
-            .devices()
-            .iter()
-            .map(|device| (device, module))
-            .collect();
+        let binaries: Vec<_> = devices.iter().map(|device| (device, module)).collect();
         let flags = format!("-x spir -spir-std=1.2 {}", options.flags());
         // SAFETY: the extension makes SPIR a binary for each device, and the caller vouches for it.
         unsafe { Self::load_binaries(context, &binaries, flags.trim_end()) }

@@ -3,7 +3,18 @@
 //! Generated programs take these too, so no safe option may define a macro of the user's, add an
 //! include path, set the language version or change the type of an expression.
 
+use crate::error::{Result, refuse};
+
 pub(crate) const ARG_INFO: &str = "-cl-kernel-arg-info";
+
+/// The listed options that a linker takes too.
+const LINKED: [&str; 5] = [
+    "-cl-denorms-are-zero",
+    "-cl-fast-relaxed-math",
+    "-cl-finite-math-only",
+    "-cl-no-signed-zeros",
+    "-cl-unsafe-math-optimizations",
+];
 
 /// Options for the driver's compiler, from a list that is safe for any program.
 ///
@@ -100,6 +111,19 @@ impl BuildOptions {
                     ],
                 )
         })
+    }
+
+    /// [`flags`](Self::flags), if a linker takes them all. The listed ones only allow changes, so they
+    /// are left out for one that `rejects` them.
+    pub(super) fn link_flags(&self, rejects: bool) -> Result<String> {
+        match self.flags.iter().find(|flag| !LINKED.contains(flag)) {
+            Some(flag) => refuse!(
+                InvalidInput,
+                "`{flag}` is not an option for linking; give it when each part is compiled"
+            ),
+            None if rejects => Ok(self.raw.join(" ")),
+            None => Ok(self.flags()),
+        }
     }
 
     /// The options as the driver takes them.

@@ -1,5 +1,8 @@
 //! Creates buffers, and moves their contents to, from and within the device.
 
+use std::ops::RangeInclusive;
+use std::slice;
+
 use bytemuck::Pod;
 
 use super::route::{Host, Route};
@@ -129,6 +132,21 @@ impl Queue {
         }
     }
 
+    /// The element at `index` of `source`, once the commands that write it are done. Each call waits
+    /// for the device, so [`read`](Self::read) is far faster for many.
+    pub fn read_at<T: Pod>(&self, source: &Slice<T>, index: usize) -> Result<T> {
+        let mut element = T::zeroed();
+        let view = source.view(one_of(source, index)?)?;
+        self.read(&view, slice::from_mut(&mut element))?;
+        Ok(element)
+    }
+
+    /// Sets the element at `index` of `target`, as [`write`](Self::write) would.
+    pub fn write_at<T: Pod>(&self, target: &mut Slice<T>, index: usize, element: T) -> Result<()> {
+        let mut view = target.view_mut(one_of(target, index)?)?;
+        self.write(&mut view, &[element])
+    }
+
     /// Moves all of `region` to or from `host`, which must be as long, and waits for that.
     pub(crate) fn transfer_region(&self, region: &Region, mut host: Host<'_>) -> Result<()> {
         let route = Route::run(region, host.access())?;
@@ -148,6 +166,19 @@ impl Queue {
         }
     }
 
+    /// A new buffer that holds a copy of `source`, made on the device. It does not block.
+    pub fn duplicate<T: Pod>(&self, source: &Slice<T>) -> Result<Buffer<T>> {
+        let copy = |new: &mut Slice<T>| self.copy(new, source);
+        if !self.context.raw().may_hold()
+            && let Some(buffer) = self.overwritten(source.len(), copy)?
+        {
+            return Ok(buffer);
+        }
+        let mut buffer = self.zeros(source.len())?;
+        copy(&mut buffer)?;
+        Ok(buffer)
+    }
+
     /// Copies `source` over the start of `target`, which must be no shorter.
     pub(crate) fn copy_region(&self, target: &Region, source: &Region) -> Result<()> {
         if target.overlaps(source) {
@@ -165,6 +196,18 @@ impl Queue {
         )?;
         Ok(())
     }
+}
+
+/// The range of just the element at `index`, if `slice` has one.
+fn one_of<T: Pod>(slice: &Slice<T>, index: usize) -> Result<RangeInclusive<usize>> {
+    let len = slice.len();
+    if index >= len {
+        refuse!(
+            OutOfBounds,
+            "the index {index} is not within {len} elements"
+        );
+    }
+    Ok(index..=index)
 }
 
 /// Refuses a transfer whose two sides differ in length.

@@ -176,7 +176,7 @@ impl Queue {
     /// Whether the driver would get a copy between `area` and a buffer wrong.
     fn copies_first_layer_only(&self, area: &Area) -> bool {
         area.storage.description.kind == ImageKind::Image1dArray
-            && (area.origin != [0; 4] || area.size[1] > 1)
+            && (area.origin != [0; 3] || area.size[1] > 1)
             && self.device().platform().quirks().copies_first_layer_only
     }
 

@@ -15,4 +15,4 @@ mod read_maps;
 mod rectangle;
 mod route;
 mod staging;
-mod svm;
+pub(crate) mod svm;

@@ -10,7 +10,7 @@ use sys::{cl_d3d10, cl_d3d11, cl_dx9_media_sharing as cl_dx9};
 use super::callback::{ErrorCallback, OnError};
 use super::settings::sanitizes_by_default;
 use super::{Context, check_devices};
-use crate::device::kinds::DeviceType;
+use crate::device::kinds::DeviceTypes;
 use crate::device::platform::Platform;
 use crate::device::{Device, ids};
 use crate::driver::context::RawContext;
@@ -69,7 +69,7 @@ macro_rules! context_properties {
 
             pub(super) fn decode(platform: &Platform, key: isize, value: isize) -> Self {
                 match key {
-                    PLATFORM => Self::Platform(platform.clone()),
+                    PLATFORM => Self::Platform(*platform),
                     USER_SYNC => Self::UserSync(value != 0),
                     INITIALIZE => Self::InitializeMemory(MemoryInitialization::from_bits_retain(value as u64)),
                     TERMINATE => Self::Terminable(value != 0),
@@ -84,6 +84,7 @@ macro_rules! context_properties {
 const PLATFORM: isize = sys::CL_CONTEXT_PLATFORM;
 const USER_SYNC: isize = sys::CL_CONTEXT_INTEROP_USER_SYNC;
 const INITIALIZE: isize = sys::CL_CONTEXT_MEMORY_INITIALIZE_KHR as isize;
+const APPLE_SHARE_GROUP: isize = 0x1000_0000;
 const TERMINATE: isize = sys::CL_CONTEXT_TERMINATE_KHR as isize;
 
 context_properties! {
@@ -107,6 +108,8 @@ context_properties! {
     D3d10Device = cl_d3d10::CL_CONTEXT_D3D10_DEVICE_KHR, "cl_khr_d3d10_sharing";
     /// An `ID3D11Device`
     D3d11Device = cl_d3d11::CL_CONTEXT_D3D11_DEVICE_KHR, "cl_khr_d3d11_sharing";
+    /// A CGL share group, as macOS's own OpenCL takes it
+    AppleShareGroup = APPLE_SHARE_GROUP, "cl_APPLE_gl_sharing";
 }
 
 /// A context in the making; see [`Context::builder`].
@@ -116,7 +119,7 @@ context_properties! {
 #[must_use]
 pub struct ContextBuilder {
     devices: Option<Vec<Device>>,
-    device_type: Option<DeviceType>,
+    device_type: Option<DeviceTypes>,
     platform: Option<Platform>,
     /// Each as [`ContextProperty::encode`] gives it.
     properties: Vec<(isize, isize, Option<&'static str>)>,
@@ -132,15 +135,15 @@ impl ContextBuilder {
         self
     }
 
-    /// Uses only devices of this type.
-    pub fn device_type(mut self, device_type: DeviceType) -> Self {
-        self.device_type = Some(device_type);
+    /// Uses only devices of this type, or of any of these.
+    pub fn device_type(mut self, types: impl Into<DeviceTypes>) -> Self {
+        self.device_type = Some(types.into());
         self
     }
 
     /// Uses only devices of this platform.
     pub fn platform(mut self, platform: &Platform) -> Self {
-        self.platform = Some(platform.clone());
+        self.platform = Some(*platform);
         self
     }
 
@@ -159,7 +162,7 @@ impl ContextBuilder {
         self.with(ContextProperty::Terminable(on))
     }
 
-    /// Sets any property, such as an OpenGL context or a Direct3D device to share objects with.
+    /// Sets any property, such as an OpenGL context to share objects with.
     ///
     /// # Safety
     ///
@@ -249,9 +252,7 @@ impl ContextBuilder {
                 .platform
                 .as_ref()
                 .is_none_or(|platform| platform == device.platform())
-                && self
-                    .device_type
-                    .is_none_or(|device_type| device_type == device.device_type())
+                && (self.device_type).map_or(Ok(true), |types| device.is_of(types))?
                 && !devices.contains(device)
             {
                 devices.push(device.clone());

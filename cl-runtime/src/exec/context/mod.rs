@@ -17,7 +17,7 @@ use builder::ContextBuilder;
 use callback::ErrorCallback;
 
 use super::order::Domain;
-use crate::device::kinds::{DeviceType, SvmCapabilities};
+use crate::device::kinds::{DeviceTypes, SvmCapabilities};
 use crate::device::platform::Platform;
 use crate::device::version::Version;
 use crate::device::{Device, ids};
@@ -63,9 +63,10 @@ impl Context {
         Self::builder().devices(devices).build()
     }
 
-    /// A context on all devices of a type, on the platform that has the best such device.
-    pub fn from_type(device_type: DeviceType) -> Result<Self> {
-        Self::builder().device_type(device_type).build()
+    /// A context on all devices of a type, or of any of several, on the platform that has the best
+    /// such device.
+    pub fn from_type(types: impl Into<DeviceTypes>) -> Result<Self> {
+        Self::builder().device_type(types).build()
     }
 
     /// Starts a context with properties or an error callback.

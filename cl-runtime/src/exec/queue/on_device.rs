@@ -20,28 +20,51 @@ pub struct DeviceQueue {
     context: Context,
 }
 
-impl DeviceQueue {
-    /// A queue of `size` bytes on `device`, or of the size that the device prefers.
-    pub fn new(context: &Context, device: &Device, size: Option<u32>) -> Result<Self> {
-        Self::create(context, device, size, 0)
+/// Makes a [`DeviceQueue`]. Start with [`DeviceQueue::builder`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DeviceQueueBuilder {
+    context: Context,
+    device: Device,
+    size: Option<u32>,
+    is_default: bool,
+    is_profiling: bool,
+}
+
+impl DeviceQueueBuilder {
+    /// Its size in bytes. Without one, it has the size that the device prefers.
+    pub fn size(mut self, bytes: u32) -> Self {
+        self.size = Some(bytes);
+        self
     }
 
-    /// The same, as the queue that `get_default_queue()` gives kernels. If the device has a
-    /// default queue already, that one is returned.
-    pub fn new_default(context: &Context, device: &Device, size: Option<u32>) -> Result<Self> {
-        Self::create(context, device, size, sys::CL_QUEUE_ON_DEVICE_DEFAULT)
+    /// Whether it is the queue that `get_default_queue()` gives kernels. If the device has a default
+    /// queue already, [`build`](Self::build) returns that one.
+    pub fn device_default(mut self, on: bool) -> Self {
+        self.is_default = on;
+        self
     }
 
-    fn create(context: &Context, device: &Device, size: Option<u32>, extra: u64) -> Result<Self> {
+    /// Whether kernels can time its commands, with `capture_event_profiling_info`.
+    pub fn profiling(mut self, on: bool) -> Self {
+        self.is_profiling = on;
+        self
+    }
+
+    /// Creates the queue.
+    pub fn build(&self) -> Result<DeviceQueue> {
+        let (context, device) = (&self.context, &self.device);
         let index = context.index_of(device)?;
         let (name, limit) = (device.name(), device.max_device_queue_size());
         if limit == 0 {
             refuse!(Unsupported, "device `{name}` has no on-device queues");
         }
-        let properties =
-            sys::CL_QUEUE_ON_DEVICE | sys::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | extra;
+        let properties = sys::CL_QUEUE_ON_DEVICE
+            | sys::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+            | (u64::from(self.is_default) * sys::CL_QUEUE_ON_DEVICE_DEFAULT)
+            | (u64::from(self.is_profiling) * sys::CL_QUEUE_PROFILING_ENABLE);
         let mut list = vec![(sys::CL_QUEUE_PROPERTIES, properties)];
-        if let Some(size) = size {
+        if let Some(size) = self.size {
             if size == 0 || size > limit {
                 refuse!(
                     InvalidInput,
@@ -51,11 +74,37 @@ impl DeviceQueue {
             list.push((sys::CL_QUEUE_SIZE, size.into()));
         }
         let handle = context.raw().create_queue_with(device.id(), &list)?;
-        Ok(Self {
+        Ok(DeviceQueue {
             handle: Arc::new(handle),
             device: index,
             context: context.clone(),
         })
+    }
+}
+
+impl DeviceQueue {
+    /// A queue of `size` bytes on `device`, or of the size that the device prefers.
+    pub fn new(context: &Context, device: &Device, size: Option<u32>) -> Result<Self> {
+        let builder = Self::builder(context, device);
+        DeviceQueueBuilder { size, ..builder }.build()
+    }
+
+    /// The same, as the queue that `get_default_queue()` gives kernels. If the device has a
+    /// default queue already, that one is returned.
+    pub fn new_default(context: &Context, device: &Device, size: Option<u32>) -> Result<Self> {
+        let builder = Self::builder(context, device).device_default(true);
+        DeviceQueueBuilder { size, ..builder }.build()
+    }
+
+    /// Starts a queue on `device` with other properties, such as profiling.
+    pub fn builder(context: &Context, device: &Device) -> DeviceQueueBuilder {
+        DeviceQueueBuilder {
+            context: context.clone(),
+            device: device.clone(),
+            size: None,
+            is_default: false,
+            is_profiling: false,
+        }
     }
 
     /// Wraps an on-device `cl_command_queue`. The caller keeps its own reference.
@@ -102,6 +151,12 @@ impl DeviceQueue {
     /// Its size in bytes.
     pub fn size(&self) -> Result<u32> {
         self.handle.info(sys::CL_QUEUE_SIZE).value()
+    }
+
+    /// Whether kernels can time its commands.
+    pub fn is_profiling(&self) -> Result<bool> {
+        let properties: u64 = self.handle.info(sys::CL_QUEUE_PROPERTIES).value()?;
+        Ok(properties & sys::CL_QUEUE_PROFILING_ENABLE != 0)
     }
 
     /// Makes it the device's default queue, in place of any other. Needs OpenCL 2.1.

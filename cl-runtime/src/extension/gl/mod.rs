@@ -3,11 +3,14 @@
 //! Find the [`current_device`] of an OpenGL context, and give the same properties to
 //! [`ContextBuilder::property`](crate::ContextBuilder::property). Then wrap each object as a
 //! [`Shared`], and [acquire](Shared::acquire) it around the commands that use it.
+//!
+//! On macOS, make the context with [`ContextProperty::AppleShareGroup`] first, and then ask which of
+//! its devices draws: see [`apple`].
 
+pub mod apple;
 mod shared;
 mod target;
 
-use crate::exec::context::builder::ContextProperty;
 use std::ffi::c_void;
 
 use opencl_sys as sys;
@@ -18,6 +21,7 @@ use crate::driver::extension::{EGL_EVENT, GL_EVENT, GL_SHARING};
 use crate::driver::handle::non_null;
 use crate::error::{Result, refuse};
 use crate::exec::context::Context;
+use crate::exec::context::builder::ContextProperty;
 use crate::exec::event::Event;
 
 pub use shared::{Acquired, Shared};
@@ -70,7 +74,7 @@ unsafe fn ask(
             "no device of platform `{platform}` has the extension `{SHARING}`"
         );
     }
-    let own = ContextProperty::Platform(platform.clone());
+    let own = ContextProperty::Platform(*platform);
     let others = properties
         .iter()
         .filter(|property| !matches!(property, ContextProperty::Platform(_)));
@@ -85,13 +89,13 @@ unsafe fn ask(
     let provider = GL_SHARING.provider(&devices)?;
     // SAFETY: the list ends in 0, and the caller vouches for its handles.
     let found = unsafe { provider.gl_devices(&list, key) }?;
-    let known = |raw| {
-        devices
-            .iter()
-            .find(|device| device.as_raw() == raw)
-            .cloned()
-    };
-    Ok(found.into_iter().filter_map(known).collect())
+    Ok(among(&devices, &found))
+}
+
+/// Those of `devices` that have these handles, in the order of the handles.
+fn among(devices: &[Device], handles: &[*mut c_void]) -> Vec<Device> {
+    let known = |&raw| devices.iter().find(|device| device.as_raw() == raw);
+    handles.iter().filter_map(known).cloned().collect()
 }
 
 /// An event that completes with an OpenGL fence. It needs `cl_khr_gl_event`.

@@ -1,7 +1,5 @@
 //! OpenGL objects, which OpenCL may use only between an acquire and a release.
 
-use super::target::TextureTarget;
-use crate::exec::context::builder::ContextProperty;
 use std::ffi::c_void;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -9,14 +7,14 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::target::Texture;
+use super::target::{Texture, TextureTarget};
 use crate::driver::command::Command;
-use crate::driver::extension;
-use crate::driver::extension::GlObject;
+use crate::driver::extension::{APPLE_GL_SHARING, GL_SHARING, GlObject};
 use crate::driver::handle::Handle;
 use crate::error::{Result, refuse};
 use crate::exec::access::KernelAccess;
 use crate::exec::context::Context;
+use crate::exec::context::builder::ContextProperty;
 use crate::exec::event::Event;
 use crate::exec::fault::flow::Flow;
 use crate::exec::order::{Access, Touch, Usage};
@@ -133,17 +131,30 @@ impl Shared<Image2d> {
 ///
 /// If it does, `object` must be one of that OpenGL context.
 unsafe fn share(context: &Context, access: KernelAccess, object: GlObject) -> Result<Handle> {
-    let provider = extension::GL_SHARING.provider(context.devices())?;
+    let is_apple = context.device().has_extension(APPLE_GL_SHARING.name);
+    let sharing = if is_apple {
+        APPLE_GL_SHARING
+    } else {
+        GL_SHARING
+    };
+    let provider = sharing.provider(context.devices())?;
     let is_gl = |property| {
         matches!(
             property,
-            ContextProperty::GlContext(_) | ContextProperty::CglShareGroup(_)
+            ContextProperty::GlContext(_)
+                | ContextProperty::CglShareGroup(_)
+                | ContextProperty::AppleShareGroup(_)
         )
     };
     if !context.properties()?.into_iter().any(is_gl) {
         refuse!(
             InvalidInput,
-            "this context does not share with OpenGL; make it with `ContextProperty::GlContext`"
+            "this context does not share with OpenGL; make it with `ContextProperty::{}`",
+            if is_apple {
+                "AppleShareGroup"
+            } else {
+                "GlContext"
+            }
         );
     }
     // SAFETY: the context shares with OpenGL, and the caller vouches for the object.

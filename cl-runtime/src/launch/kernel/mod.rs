@@ -24,6 +24,7 @@ use super::entry::Entry;
 use crate::device::Device;
 use crate::driver::failure::Failure;
 use crate::driver::handle::{Handle, Kind, non_null};
+use crate::driver::info;
 use crate::error::{Result, refuse};
 use crate::exec::context::Context;
 use crate::exec::event::Event;
@@ -287,13 +288,26 @@ impl Kernel {
 
     /// Its `__attribute__`s as the driver spells them, such as `reqd_work_group_size(8,1,1)`.
     pub fn attributes(&self) -> Result<String> {
-        if self.context().platform().quirks().attributes_dangle {
+        Ok(info::text(&self.raw_info(sys::CL_KERNEL_ATTRIBUTES)?))
+    }
+
+    /// The bytes that `clGetKernelInfo` gives for `key`.
+    pub fn raw_info(&self, key: u32) -> Result<Vec<u8>> {
+        let quirks = self.context().platform().quirks();
+        if key == sys::CL_KERNEL_ATTRIBUTES && quirks.attributes_dangle {
             refuse!(
                 Unsupported,
                 "Oclgrind answers a query for a kernel's attributes from freed memory"
             );
         }
-        self.handle()?.info(sys::CL_KERNEL_ATTRIBUTES).text()
+        self.handle()?.info(key).list()
+    }
+
+    /// The bytes that `clGetKernelWorkGroupInfo` gives for `key` on `device`. They are about the
+    /// kernel as it is written; [`limits`](Self::limits) tells what `launch` allows.
+    pub fn raw_group_info(&self, device: &Device, key: u32) -> Result<Vec<u8>> {
+        self.signature.entry().limits(device)?;
+        self.handle()?.group_info(device.id(), key).list()
     }
 
     /// What [`launch`](Self::launch) allows and uses on `device`, or if it has none, `launch_unchecked`.
@@ -331,6 +345,13 @@ impl Kernel {
     /// The `cl_kernel` with a new reference, which the caller must release.
     pub fn retain_raw(&self) -> Result<*mut c_void> {
         self.handle()?.retain_raw()
+    }
+
+    /// Another `cl_kernel` for the same function.
+    #[cfg(feature = "opencl3")]
+    pub(crate) fn new_handle(&self) -> Result<Handle> {
+        let entry = self.signature.entry();
+        entry.program.create_kernel(&entry.symbol)
     }
 
     fn handle(&self) -> Result<&Handle> {

@@ -12,9 +12,7 @@ use crate::driver::handle::Raw;
 use crate::error::Result;
 use crate::exec::access::{HostAccess, KernelAccess, Permissions};
 use crate::exec::context::Context;
-use crate::memory::aligned::AlignedBox;
 use crate::memory::backing::Backing;
-use crate::memory::loan::Loan;
 use crate::memory::pool::stock::Contents;
 use crate::profile::Activity;
 
@@ -104,29 +102,15 @@ impl<T: Pod> BufferBuilder<T> {
     ///
     /// The driver may keep a copy, so the host reaches the elements only through
     /// [`Queue::map`](crate::Queue::map) and transfers. Kernels need memory that starts at a multiple
-    /// of [`Device::view_alignment`](crate::Device::view_alignment), as an [`AlignedBox`] does. Any
-    /// that does not, as most `Vec`s, is first moved into one.
+    /// of [`Device::view_alignment`](crate::Device::view_alignment), as an
+    /// [`AlignedBox`](crate::AlignedBox) does. Any that does not, as most `Vec`s, is first moved into one.
     pub fn in_host_memory<H>(&self, memory: H) -> Result<Buffer<T>>
     where
         H: AsMut<[T]> + Send + 'static,
     {
-        let loan = Loan::exclusive(memory);
-        let (bytes, len) = (loan.bytes(), loan.bytes().len() / element_size::<T>());
-        if bytes.addr().is_multiple_of(self.context.view_alignment()) {
-            // SAFETY: the loan owns the elements, and nothing else can reach them.
-            return unsafe { self.over(bytes.cast(), len, Backing::new(&self.context, loan)) };
-        }
-        // SAFETY: the loan is still held.
-        let moved = Loan::exclusive(AlignedBox::from_slice(unsafe { &*bytes })?);
-        drop(loan);
-        // SAFETY: as above.
-        unsafe {
-            self.over(
-                moved.bytes().cast(),
-                len,
-                Backing::new(&self.context, moved),
-            )
-        }
+        let (bytes, backing) = Backing::of_host(&self.context, memory)?;
+        // SAFETY: `backing` owns the elements, and nothing else can reach them.
+        unsafe { self.over(bytes.cast(), bytes.len() / element_size::<T>(), backing) }
     }
 
     /// A buffer whose storage is at `host`.

@@ -1,26 +1,30 @@
-//! Makes images: in memory of their own, or in a buffer's.
+//! Makes images: in memory of their own, in the host's or in a buffer's.
 
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
 use opencl_sys as sys;
 
+use super::description::Description;
 use super::format::ImageFormat;
 use super::kind::ImageKind;
 use super::pixels::Area;
 use super::sealed::Parts;
-use super::storage::{Description, Storage, same_bytes};
+use super::storage::{Storage, same_bytes};
 use super::{Image, Image1dBuffer, Image2d};
 use crate::device::version::Version;
 use crate::error::{Result, refuse};
 use crate::exec::access::{HostAccess, KernelAccess, Permissions};
 use crate::exec::context::Context;
 use crate::exec::span::Span;
+use crate::memory::backing::Backing;
+use crate::memory::buffer::builder::BufferBuilder;
 use crate::memory::buffer::slice::Slice;
 use crate::memory::buffer::{Buffer, byte_size, element_count, zeroed_vec};
 use crate::memory::grid::Grid;
 
-/// Makes an image with access flags. Start with [`Image2d::builder`] or its kin.
+/// Makes an image with access flags or mip levels, or in host memory. Start with [`Image2d::builder`]
+/// or its kin.
 #[derive(Debug)]
 #[must_use]
 pub struct ImageBuilder<I> {
@@ -28,6 +32,8 @@ pub struct ImageBuilder<I> {
     format: ImageFormat,
     size: [usize; 3],
     permissions: Permissions,
+    host_visible: bool,
+    levels: u32,
     image: PhantomData<fn() -> I>,
 }
 
@@ -48,6 +54,8 @@ impl<I: Image> ImageBuilder<I> {
             format,
             size,
             permissions: Permissions::default(),
+            host_visible: false,
+            levels: 1,
             image: PhantomData,
         }
     }
@@ -61,6 +69,21 @@ impl<I: Image> ImageBuilder<I> {
     /// What the host may do with it.
     pub fn host_access(mut self, access: HostAccess) -> Self {
         self.permissions.host = access;
+        self
+    }
+
+    /// Whether the driver should put it in memory that the host can reach, which makes maps cheap
+    /// (`CL_MEM_ALLOC_HOST_PTR`).
+    pub fn host_visible(mut self, on: bool) -> Self {
+        self.host_visible = on;
+        self
+    }
+
+    /// Gives it this many mip levels, the image itself included. Each is half as large as the one
+    /// before, and starts as zeros; [`Image2d::level_mut`] and its kin reach them. More than one needs
+    /// `cl_khr_mipmap_image`.
+    pub fn mip_levels(mut self, levels: u32) -> Self {
+        self.levels = levels;
         self
     }
 
@@ -97,31 +120,64 @@ impl<I: Image> ImageBuilder<I> {
         self.build(description, &packed)
     }
 
+    /// The image, with `memory` for its storage (`CL_MEM_USE_HOST_PTR`): row after row, as whole
+    /// pixels, channels or bytes. It owns the memory, as a buffer
+    /// [in host memory](BufferBuilder::in_host_memory) does, and a map is the way to see it.
+    pub fn in_host_memory<T: Pod>(&self, memory: impl AsMut<[T]> + Send + 'static) -> Result<I> {
+        let description = self.describe()?;
+        if description.levels > 1 {
+            refuse!(
+                InvalidInput,
+                "an image with mip levels cannot lie in host memory"
+            );
+        }
+        if I::KIND == ImageKind::Image1dBuffer {
+            let buffer = self.buffer().in_host_memory(memory)?;
+            same_bytes(buffer.byte_len(), description.bytes(), self.format)?;
+            return over(buffer.into_cast()?, description, None);
+        }
+        let host = Backing::of_host(&self.context, memory)?;
+        // SAFETY: the backing owns the memory, and nothing else can reach it.
+        unsafe { Storage::in_host_memory(&self.context, description, self.permissions, host) }
+            .map(on_its_own)
+    }
+
     fn describe(&self) -> Result<Description> {
-        Description::new(
-            &self.context,
-            I::KIND,
-            self.format,
-            self.size,
-            self.permissions.kernel,
-        )
+        let (context, access) = (&self.context, self.permissions.kernel);
+        Description::new(context, I::KIND, self.format, self.size, access)?
+            .with_levels(context, self.levels)
+    }
+
+    /// Starts the buffer of an `image1d_buffer_t`.
+    fn buffer<T: Pod>(&self) -> BufferBuilder<T> {
+        Buffer::builder(&self.context)
+            .kernel_access(self.permissions.kernel)
+            .host_access(self.permissions.host)
+            .host_visible(self.host_visible)
     }
 
     fn build(&self, description: Description, pixels: &[u8]) -> Result<I> {
         if I::KIND == ImageKind::Image1dBuffer {
             same_bytes(pixels.len(), description.bytes(), self.format)?;
-            let buffer = Buffer::builder(&self.context)
-                .kernel_access(self.permissions.kernel)
-                .host_access(self.permissions.host)
-                .upload(pixels)?;
-            return over(buffer, description, None);
+            return over(self.buffer().upload(pixels)?, description, None);
         }
-        let storage = Storage::copy_of(&self.context, description, self.permissions, pixels)?;
-        Ok(I::assemble(Parts {
-            area: Area::whole(storage),
-            buffer: None,
-        }))
+        let place = u64::from(self.host_visible) * sys::CL_MEM_ALLOC_HOST_PTR;
+        Storage::copy_of(
+            &self.context,
+            description,
+            (place, self.permissions),
+            pixels,
+        )
+        .map(on_its_own)
     }
+}
+
+/// An image that no `Buffer` holds.
+fn on_its_own<I: Image>(storage: Storage) -> I {
+    I::assemble(Parts {
+        area: Area::whole(storage),
+        buffer: None,
+    })
 }
 
 /// An image of the memory of `buffer`.

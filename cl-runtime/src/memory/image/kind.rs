@@ -60,6 +60,23 @@ impl ImageKind {
         }
     }
 
+    /// The size of mip level `level` of an image of this `size`. Layers are not halved.
+    pub(super) fn level_size(self, mut size: [usize; 3], level: u32) -> [usize; 3] {
+        for (extent, &axis) in size.iter_mut().zip(self.axes()) {
+            if axis != sys::CL_IMAGE_ARRAY_SIZE {
+                *extent = extent.checked_shr(level).unwrap_or(0).max(1);
+            }
+        }
+        size
+    }
+
+    /// How many mip levels an image of this `size` can have: the last has one pixel in each layer.
+    pub(super) fn most_levels(self, size: [usize; 3]) -> u32 {
+        let smallest = self.level_size(size, usize::BITS);
+        let larger = (0..).take_while(|&level| self.level_size(size, level) != smallest);
+        1 + larger.count() as u32
+    }
+
     /// The coordinates of `point` that this kind has, for a message.
     pub(super) fn trim(self, point: &[usize; 3]) -> &[usize] {
         &point[..self.axes().len()]

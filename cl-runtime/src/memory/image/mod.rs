@@ -2,6 +2,7 @@
 
 pub(crate) mod builder;
 pub(crate) mod color;
+pub(crate) mod description;
 pub(crate) mod format;
 pub(crate) mod kind;
 pub(crate) mod pixels;
@@ -90,7 +91,7 @@ macro_rules! image {
                 Self::builder(context, format, size).upload(pixels)
             }
 
-            /// Starts an image with access flags.
+            /// Starts an image with access flags or mip levels, or in host memory.
             pub fn builder(context: &Context, format: ImageFormat, size: $point) -> ImageBuilder<Self> {
                 ImageBuilder::new(context, format, Self::pad(size, 1))
             }
@@ -132,6 +133,16 @@ macro_rules! image {
             /// The `size` pixels that start at `origin`, for transfers that write them.
             pub fn view_mut(&mut self, origin: $point, size: $point) -> Result<ImageViewMut<'_>> {
                 self.0.area.part(Self::pad(origin, 0), Self::pad(size, 1)).map(ImageViewMut::new)
+            }
+
+            /// All of one [mip level](ImageBuilder::mip_levels), for transfers. Level 0 is the image itself.
+            pub fn level(&self, level: u32) -> Result<ImageView<'_>> {
+                self.0.area.level(level).map(ImageView::new)
+            }
+
+            /// All of one mip level, for transfers that write it.
+            pub fn level_mut(&mut self, level: u32) -> Result<ImageViewMut<'_>> {
+                self.0.area.level(level).map(ImageViewMut::new)
             }
 
             fn pad($pattern: $point, fill: usize) -> [usize; 3] {

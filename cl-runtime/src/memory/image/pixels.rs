@@ -5,9 +5,10 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::{fmt, ptr, slice};
 
+use super::description::Description;
 use super::format::ImageFormat;
 use super::kind::ImageKind;
-use super::storage::{Description, Storage};
+use super::storage::Storage;
 use crate::driver::command::Cuboid;
 use crate::driver::handle::Handle;
 use crate::error::{Result, refuse};
@@ -21,31 +22,50 @@ use crate::memory::buffer::region::Region;
 #[derive(Clone)]
 pub(crate) struct Area {
     pub(crate) storage: Arc<Storage>,
-    /// The fourth coordinate is the mip level of some adopted images, and always 0.
-    pub(crate) origin: [usize; 4],
+    /// The mip level that it is in.
+    level: u32,
+    pub(crate) origin: [usize; 3],
     pub(crate) size: [usize; 3],
 }
 
 impl Area {
     /// Its image and its place there, as a command takes them.
     pub(crate) fn in_driver(&self) -> (&Handle, Cuboid) {
-        let (origin, size) = (self.origin, self.size);
-        (&self.storage.object.handle, Cuboid { origin, size })
+        let cuboid = (self.storage.description).cuboid(self.level, self.origin, self.size);
+        (&self.storage.object.handle, cuboid)
     }
 
     pub(super) fn whole(storage: Storage) -> Self {
         Self {
-            origin: [0; 4],
+            level: 0,
+            origin: [0; 3],
             size: storage.description.size,
             storage: Arc::new(storage),
         }
     }
 
-    /// A part of the whole image.
+    /// All of a mip level of the image.
+    pub(super) fn level(&self, level: u32) -> Result<Self> {
+        let Description { levels, .. } = self.storage.description;
+        if level >= levels {
+            refuse!(
+                OutOfBounds,
+                "there is no mip level {level} in an image that has {levels}"
+            );
+        }
+        Ok(Self {
+            storage: Arc::clone(&self.storage),
+            level,
+            origin: [0; 3],
+            size: self.storage.description.level(level).size,
+        })
+    }
+
+    /// A part of the whole of its mip level.
     pub(crate) fn part(&self, origin: [usize; 3], size: [usize; 3]) -> Result<Self> {
         let Description {
             kind, size: whole, ..
-        } = self.storage.description;
+        } = self.storage.description.level(self.level);
         let fits = |axis: usize| {
             origin[axis]
                 .checked_add(size[axis])
@@ -62,7 +82,8 @@ impl Area {
         }
         Ok(Self {
             storage: Arc::clone(&self.storage),
-            origin: [origin[0], origin[1], origin[2], 0],
+            level: self.level,
+            origin,
             size,
         })
     }
@@ -88,12 +109,13 @@ impl Area {
     /// Where it lies in the image's memory. It must not be empty.
     pub(crate) fn extent(&self) -> Span {
         let (whole, pixel) = (
-            self.storage.object.extent,
+            self.storage.first_level,
             self.storage.description.pixel_bytes,
         );
-        let ([x, y, z, _], [width, height, depth]) = (self.origin, self.size);
+        let ([x, y, z], [width, height, depth]) = (self.origin, self.size);
+        let start = self.level as usize * self.storage.description.bytes();
         Span {
-            offset: x * pixel + y * whole.row_pitch + z * whole.slice_pitch,
+            offset: start + x * pixel + y * whole.row_pitch + z * whole.slice_pitch,
             size: [width * pixel, height, depth],
             row_pitch: whole.row_pitch,
             slice_pitch: if depth > 1 { whole.slice_pitch } else { 0 },
@@ -148,6 +170,11 @@ impl Pixels {
     /// The size of one pixel in bytes.
     pub fn pixel_bytes(&self) -> usize {
         self.area().storage.description.pixel_bytes
+    }
+
+    /// How many mip levels the image has. Most have one, which is the image itself.
+    pub fn mip_levels(&self) -> u32 {
+        self.area().storage.description.levels
     }
 
     /// The number of pixels along each coordinate, layers last, padded with ones.

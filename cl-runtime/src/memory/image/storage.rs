@@ -6,92 +6,30 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use opencl_sys as sys;
 
-use super::format;
+use super::description::{Description, MIPMAPS};
 use super::format::ImageFormat;
 use super::kind::ImageKind;
 use crate::driver::handle::{Handle, Kind, Raw};
 use crate::error::{Result, refuse};
-use crate::exec::access::{KernelAccess, Permissions};
+use crate::exec::access::Permissions;
 use crate::exec::context::Context;
 use crate::exec::order::Usage;
 use crate::exec::span::Span;
+use crate::memory::backing::Backing;
 use crate::memory::buffer::allocation::Allocation;
+use crate::memory::buffer::zeroed_vec;
 use crate::memory::object::{Object, Shape};
 use crate::memory::pool::reclaiming;
-
-/// What an image is like. Invariant: its size in bytes does not overflow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Description {
-    pub(crate) kind: ImageKind,
-    pub(crate) format: ImageFormat,
-    pub(crate) size: [usize; 3],
-    pub(crate) pixel_bytes: usize,
-}
-
-impl Description {
-    /// Refuses an image that `context` cannot have.
-    pub(super) fn new(
-        context: &Context,
-        kind: ImageKind,
-        format: ImageFormat,
-        size: [usize; 3],
-        access: KernelAccess,
-    ) -> Result<Self> {
-        for device in context.devices() {
-            device.require_images()?;
-            kind.check_size(device, size)?;
-        }
-        let supported = context.image_formats(kind, access.declared())?;
-        if !supported.contains(&format) {
-            refuse!(
-                Unsupported,
-                "an `{kind}` with `KernelAccess::{access:?}` cannot have the format {format} here; the supported formats are: {}",
-                format::list(&supported)
-            );
-        }
-        let Some(pixel_bytes) = format.pixel_bytes() else {
-            refuse!(
-                Unsupported,
-                "the size of a pixel of the format {format} is not known"
-            );
-        };
-        let description = Self {
-            kind,
-            format,
-            size,
-            pixel_bytes,
-        }
-        .checked()?;
-        Allocation::check_size(context, description.bytes())?;
-        Ok(description)
-    }
-
-    fn checked(self) -> Result<Self> {
-        match self
-            .size
-            .into_iter()
-            .try_fold(self.pixel_bytes, usize::checked_mul)
-        {
-            Some(bytes) if (1..=isize::MAX as usize).contains(&bytes) => Ok(self),
-            _ => refuse!(
-                TooLarge,
-                "cannot address {:?} pixels of {} bytes",
-                self.kind.trim(&self.size),
-                self.pixel_bytes
-            ),
-        }
-    }
-
-    pub(crate) fn bytes(&self) -> usize {
-        self.size.iter().product::<usize>() * self.pixel_bytes
-    }
-}
 
 /// An image object.
 pub(crate) struct Storage {
     pub(crate) object: Object,
     pub(crate) description: Description,
     pub(crate) context: Context,
+    /// Where its first level lies in the memory of its usage. Each further one counts as lying behind.
+    pub(super) first_level: Span,
+    /// The host memory beneath it, if any. It is let go after the handle.
+    backing: Option<Arc<Backing>>,
     /// The buffer that holds the pixels, if any.
     pub(super) buffer: Option<Arc<Allocation>>,
     /// The flags that it was made with, if it has memory of its own and its handle has stayed within
@@ -101,17 +39,22 @@ pub(crate) struct Storage {
 
 impl Storage {
     /// An image that starts as a copy of `pixels`, which must hold all of it without gaps.
+    /// `place` has the flags that say where it lies.
     pub(super) fn copy_of(
         context: &Context,
         description: Description,
-        permissions: Permissions,
+        (place, permissions): (u64, Permissions),
         pixels: &[u8],
     ) -> Result<Self> {
         same_bytes(pixels.len(), description.bytes(), description.format)?;
         let usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
-        let mut flags = permissions.flags();
+        if description.levels > 1 {
+            let flags = place | permissions.writable_flags();
+            return Self::with_levels(context, description, flags, usage, pixels);
+        }
+        let mut flags = place | permissions.flags();
         if context.raw().may_hold() {
-            flags = permissions.writable_flags();
+            flags = place | permissions.writable_flags();
             if let Some(mut used) = context.pool().take_image(description, flags, pixels)? {
                 used.object.usage = usage;
                 return Ok(used);
@@ -126,6 +69,56 @@ impl Storage {
         let image = Self::new(context, handle, description, usage, None, 0).confirmed()?;
         image.own_flags.store(flags, Ordering::Relaxed);
         Ok(image)
+    }
+
+    /// OpenCL copies nothing into an image with mip levels, so each is written afterwards: the first
+    /// with `pixels`, and the rest with zeros.
+    fn with_levels(
+        context: &Context,
+        description: Description,
+        flags: u64,
+        usage: Arc<Usage>,
+        pixels: &[u8],
+    ) -> Result<Self> {
+        let raw = sys::cl_image_desc {
+            num_mip_levels: description.levels,
+            ..description.kind.describe(description.size)
+        };
+        // SAFETY: there is no host pointer.
+        let handle = unsafe { create_image(context, description, flags, &raw, ptr::null()) }?;
+        let image = Self::new(context, handle, description, usage, None, 0).confirmed()?;
+        let zeros = zeroed_vec(description.level(1).bytes())?;
+        for level in 0..description.levels {
+            let bytes = description.level(level).bytes();
+            let data = if level == 0 { pixels } else { &zeros[..bytes] };
+            context.pool().set_image(&image, level, data)?;
+        }
+        Ok(image)
+    }
+
+    /// An image whose storage is `host`, which must hold all of it without gaps.
+    ///
+    /// # Safety
+    ///
+    /// `host` must be the image's alone until `backing` is dropped.
+    pub(super) unsafe fn in_host_memory(
+        context: &Context,
+        description: Description,
+        permissions: Permissions,
+        (host, backing): (*mut [u8], Arc<Backing>),
+    ) -> Result<Self> {
+        same_bytes(host.len(), description.bytes(), description.format)?;
+        let usage = Arc::new(Usage::with_permissions(context.domain(), permissions));
+        let raw = description.kind.describe(description.size);
+        let flags = permissions.flags() | sys::CL_MEM_USE_HOST_PTR;
+        // SAFETY: `host` is as long as the image, and `backing` keeps it for as long as that lives.
+        let handle = unsafe { create_image(context, description, flags, &raw, host.cast()) }?;
+        let mut image = Self::new(context, handle, description, usage, None, 0);
+        image
+            .backing
+            .insert(backing)
+            .outlive(&image.object.handle)?;
+        image.confirmed()
     }
 
     /// An image of the memory of `buffer`, with rows `row_pitch` bytes apart, or 0 for no gaps.
@@ -172,8 +165,13 @@ impl Storage {
         for (extent, &key) in size.iter_mut().zip(kind.axes()) {
             *extent = handle.image_info(key).value()?;
         }
+        let levels = match context.device().has_extension(MIPMAPS) {
+            true => handle.image_info(sys::CL_IMAGE_NUM_MIP_LEVELS).value()?,
+            false => 0,
+        };
         let description = Description {
             kind,
+            levels: u32::max(levels, 1),
             format: ImageFormat::from_codes(handle.image_info(sys::CL_IMAGE_FORMAT).value()?),
             size,
             pixel_bytes: handle.image_info(sys::CL_IMAGE_ELEMENT_SIZE).value()?,
@@ -217,11 +215,15 @@ impl Storage {
         let [width, height, depth] = description.size;
         let row = width * description.pixel_bytes;
         let row_pitch = row_pitch.max(row);
-        let extent = Span {
+        let first_level = Span {
             offset: 0,
             size: [row, height, depth],
             row_pitch,
             slice_pitch: if depth > 1 { row_pitch * height } else { 0 },
+        };
+        let extent = match description.levels {
+            1 => first_level,
+            levels => Span::run(0, levels as usize * description.bytes()),
         };
         let shape = Shape::Image {
             kind: description.kind,
@@ -239,6 +241,8 @@ impl Storage {
             },
             description,
             context: context.clone(),
+            first_level,
+            backing: None,
             buffer,
             own_flags: AtomicU64::new(0),
         }
@@ -278,6 +282,14 @@ impl Storage {
             );
         }
         Ok(self)
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        if let Some(backing) = &self.backing {
+            backing.outlive_commands(&self.object.usage);
+        }
     }
 }
 

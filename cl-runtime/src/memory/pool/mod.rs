@@ -12,7 +12,8 @@ use std::sync::{Arc, Mutex};
 use stock::{Contents, FreeQueue, Spare, Stock, size_class};
 
 use super::buffer::allocation::Allocation;
-use super::image::storage::{Description, Storage};
+use super::image::description::Description;
+use super::image::storage::Storage;
 use crate::device::Device;
 use crate::driver::context::RawContext;
 use crate::driver::failure::Failure;
@@ -119,8 +120,13 @@ impl Pool {
         let Some(image) = found.and_then(Arc::into_inner) else {
             return Ok(None);
         };
-        self.free_queue(&image.context)?.set_image(&image, pixels)?;
+        self.set_image(&image, 0, pixels)?;
         Ok(Some(image))
+    }
+
+    /// Writes all of one mip level of `image`, which no command uses, and waits for that.
+    pub(crate) fn set_image(&self, image: &Storage, level: u32, pixels: &[u8]) -> Result<()> {
+        (self.free_queue(&image.context)?).set_image(image, level, pixels)
     }
 
     fn free_queue(&self, context: &Context) -> Result<&FreeQueue> {

@@ -9,7 +9,7 @@ use std::mem;
 use std::sync::Arc;
 
 use super::PROBES;
-use crate::driver::command::{Command, Cuboid, HostEnd, Place};
+use crate::driver::command::{Command, HostEnd, Place};
 use crate::driver::handle::Handle;
 use crate::error::Result;
 use crate::exec::context::Context;
@@ -148,14 +148,15 @@ impl FreeQueue {
         }
     }
 
-    /// Writes all of `image`, which no command uses, and waits for that.
-    pub(super) fn set_image(&self, image: &Storage, pixels: &[u8]) -> Result<()> {
-        assert_eq!(pixels.len(), image.description.bytes());
+    /// Writes all of one mip level of `image`, which no command uses, and waits for that.
+    pub(super) fn set_image(&self, image: &Storage, level: u32, pixels: &[u8]) -> Result<()> {
+        let own = image.description.level(level);
+        assert_eq!(pixels.len(), own.bytes());
         let place = Place::Pixels {
-            area: Cuboid::new([0; 3], image.description.size),
+            area: own.cuboid(level, [0; 3], own.size),
             host: [0, 0],
         };
-        // SAFETY: `pixels` is as long as the image.
+        // SAFETY: `pixels` is as long as the level.
         unsafe { self.write(&image.object.handle, place, pixels) }
     }
 

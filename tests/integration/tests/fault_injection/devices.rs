@@ -193,7 +193,7 @@ fn context_properties_reach_the_driver_and_come_back() {
             );
             assert_eq!(
                 context.properties().unwrap(),
-                [ContextProperty::Platform(platform.clone()), property]
+                [ContextProperty::Platform(*platform), property]
             );
         }
     });

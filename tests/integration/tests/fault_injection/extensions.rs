@@ -6,8 +6,8 @@ use std::ptr::without_provenance_mut;
 
 use cl_fake_driver::real;
 use cl_runtime::{
-    AlignedBox, Buffer, Context, ErrorKind, ImageKind, KernelAccess, Queue, Semaphore, arm, gl,
-    intel,
+    AlignedBox, Buffer, Context, ErrorKind, HostAccess, ImageKind, KernelAccess, Queue, Semaphore,
+    arm, gl, intel,
 };
 use cl_tests::{assert_refused, context, require};
 use opencl_sys as sys;
@@ -304,5 +304,77 @@ fn direct3d_formats_are_listed() {
             );
             Ok(())
         });
+    });
+}
+
+#[test]
+fn an_import_passes_its_properties() {
+    faked(|driver| {
+        add_extensions(
+            driver,
+            "cl_arm_import_memory cl_arm_import_memory_dma_buf cl_arm_import_memory_android_hardware_buffer",
+        );
+        let (file, handle) = (
+            File::open("/dev/null").unwrap(),
+            without_provenance_mut(0x77),
+        );
+        let options = arm::ImportOptions::new(ANY);
+        // SAFETY: the hook returns a new buffer of the size asked for, and follows no handle.
+        unsafe {
+            driver.on("clImportMemoryARM", |call| {
+                match call.properties(2)[..] {
+                    [[0x40B2, 0x40B4], [0x40B5, 1], [0x41E3, 1]] => {}
+                    [[0x40B2, 0x41E2], [0x41EF, 2], [0x41F0, 0]] => {}
+                    ref other => panic!("{other:x?}"),
+                }
+                let [context, flags, _, _, bytes, status] = call.args[..] else {
+                    unreachable!()
+                };
+                Some(real("clCreateBuffer", &[context, flags, bytes, 0, status]))
+            });
+            let dma_buf = |options| arm::import_dma_buf::<u8>(&context(), file.as_fd(), 1, options);
+            let hardware =
+                |options| arm::import_hardware_buffer::<u8>(&context(), handle, 1, options);
+            hardware(options.plane(2).layer(0)).unwrap();
+            assert_refused(
+                dma_buf(options.plane(2)),
+                ErrorKind::InvalidInput,
+                &["planes"],
+            );
+            let consistent = options.consistent_with_host(true);
+            assert_refused(
+                hardware(consistent),
+                ErrorKind::InvalidInput,
+                &["`dma_buf`"],
+            );
+
+            let protected = consistent.protected(true);
+            assert_refused(dma_buf(protected), ErrorKind::Unsupported, &["_protected"]);
+            add_extensions(
+                driver,
+                "cl_arm_import_memory cl_arm_import_memory_dma_buf cl_arm_import_memory_protected",
+            );
+            assert_eq!(
+                dma_buf(protected).unwrap().host_access(),
+                HostAccess::NoAccess
+            );
+        }
+    });
+}
+
+#[test]
+fn a_context_says_whether_it_prefers_shared_direct3d_resources() {
+    faked(|driver| {
+        let refused = context().prefers_shared_d3d11_resources();
+        assert_refused(refused, ErrorKind::Unsupported, &["cl_khr_d3d11_sharing"]);
+        add_extensions(driver, "cl_khr_d3d10_sharing cl_khr_d3d11_sharing");
+        // SAFETY: each answer is a `cl_bool`.
+        unsafe {
+            answer(driver, "clGetContextInfo", 0x402C, &[0u32]);
+            answer(driver, "clGetContextInfo", 0x402D, &[1u32]);
+        }
+        let context = context();
+        assert!(!context.prefers_shared_d3d10_resources().unwrap());
+        assert!(context.prefers_shared_d3d11_resources().unwrap());
     });
 }

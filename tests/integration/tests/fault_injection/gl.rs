@@ -26,6 +26,11 @@ static HANDOVERS: Mutex<Vec<Handover>> = Mutex::new(Vec::new());
 /// A context that shares with an OpenGL whose buffers have 16 bytes and whose images are 4 by 2.
 fn gl_context(driver: Driver) -> Context {
     add_extensions(driver, "cl_khr_gl_sharing cl_khr_gl_event cl_khr_egl_event");
+    sharing_context(driver, GL_CONTEXT)
+}
+
+/// The same through any `property`, whose extension the device must list.
+fn sharing_context(driver: Driver, property: ContextProperty) -> Context {
     accept_context_properties(driver);
     // SAFETY: each hook passes the runtime's own arguments to a real call of the same kind, and the
     // fake driver follows no handle of OpenGL's.
@@ -63,7 +68,7 @@ fn gl_context(driver: Driver) -> Context {
         }
         Context::builder()
             .devices(&[device()])
-            .property(GL_CONTEXT)
+            .property(property)
             .build()
             .unwrap()
     }
@@ -300,5 +305,42 @@ fn sharing_with_each_call_failed() {
             [context.as_raw().addr(), 0x51, 0x62]
         );
         fail_each_call(driver, &[IN_DROP], workflow);
+    });
+}
+
+#[test]
+fn macos_shares_through_a_share_group() {
+    faked(|driver| {
+        add_extensions(driver, "cl_APPLE_gl_sharing");
+        let (group, cgl) = (without_provenance_mut(0x71), without_provenance_mut(0x72));
+        let context = sharing_context(driver, ContextProperty::AppleShareGroup(group));
+        let (queue, own) = (
+            Queue::new(&context).unwrap(),
+            context.device().as_raw().addr(),
+        );
+        // SAFETY: the answers are lists of devices, and there is no OpenGL to disturb the buffer.
+        unsafe {
+            driver.on("clGetGLContextInfoAPPLE", move |call| {
+                assert_eq!(call.args[1], 0x72);
+                Some(match call.key() {
+                    0x1000_0002 => call.answer(&[0x99_usize]),
+                    0x1000_0003 => call.answer(&[0x99, own]),
+                    other => panic!("{other:x}"),
+                })
+            });
+            assert_eq!(gl::apple::current_device(&context, cgl).unwrap(), None);
+            assert_eq!(
+                gl::apple::devices(&context, cgl).unwrap(),
+                context.devices()
+            );
+
+            let mut shared = Shared::<Buffer<u32>>::buffer(&context, 7, ANY).unwrap();
+            let mut acquired = shared.acquire(&queue, &[]).unwrap();
+            queue.fill(&mut acquired, 9).unwrap();
+            assert_eq!(queue.download(&acquired).unwrap(), [9; 4]);
+        }
+        let properties = context.raw_info(sys::CL_CONTEXT_PROPERTIES).unwrap();
+        let properties: Vec<usize> = bytemuck::pod_collect_to_vec(&properties);
+        assert_eq!(properties[2..], [0x1000_0000, 0x71, 0]);
     });
 }

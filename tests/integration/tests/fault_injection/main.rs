@@ -13,6 +13,7 @@ mod gl;
 mod guards;
 mod harness;
 mod host_loans;
+mod mip_levels;
 mod programs;
 mod semaphores;
 mod workarounds;

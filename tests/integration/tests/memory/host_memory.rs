@@ -1,5 +1,5 @@
-use cl_runtime::{AlignedBox, Buffer, Result};
-use cl_tests::{queue, require};
+use cl_runtime::{AlignedBox, Buffer, ErrorKind, Image1dBuffer, Image2d, ImageFormat, Result};
+use cl_tests::{assert_refused, queue, require};
 
 use crate::support::{counting, double, hold, kernel_address, watched};
 
@@ -88,5 +88,48 @@ fn kernels_and_maps_use_host_memory_in_place() -> Result<()> {
     let plain = queue.zeros::<u32>(1 << 20)?;
     let mapped = queue.map(&plain)?.as_ptr().addr();
     assert_eq!(kernel_address(&queue, &plain), mapped);
+    Ok(())
+}
+
+#[test]
+fn an_image_lies_in_host_memory_that_outlasts_its_commands() -> Result<()> {
+    let queue = queue();
+    require!(queue.device().has_images(), "images", Ok(()));
+    let builder = Image2d::builder(queue.context(), ImageFormat::RGBA_UINT8, [16, 4]);
+    let memory = AlignedBox::from_slice(&counting(64))?;
+    let address = memory.as_ptr();
+    let (memory, watch) = watched(memory);
+    let mut image = builder.in_host_memory(memory)?;
+    queue.write_image(&mut image.view_mut([0, 0], [1, 1])?, &[7u32])?;
+    let first = queue
+        .map_image::<u32>(&image)?
+        .row(0, 0)
+        .map(|row| (row.as_ptr(), row[0]));
+    assert_eq!(first, Some((address, 7)));
+
+    let mut copy = builder.clone().host_visible(true).zeros()?;
+    let gate = hold(&queue);
+    queue.copy_image(&mut copy, &image)?;
+    drop(image);
+    assert!(watch.is_alive());
+    gate.complete()?;
+    assert_eq!(queue.download_image::<u32>(&copy)?[1..], counting(64)[1..]);
+    assert_eq!(watch.last_contents()[0], 7);
+
+    let row = Image1dBuffer::builder(queue.context(), ImageFormat::RGBA_UINT8, 5);
+    assert_eq!(
+        queue.download_image::<u32>(&row.in_host_memory(counting(5))?)?,
+        counting(5)
+    );
+    assert_refused(
+        row.in_host_memory(counting(6)),
+        ErrorKind::LengthMismatch,
+        &["20 bytes"],
+    );
+    assert_refused(
+        builder.in_host_memory(counting(63)),
+        ErrorKind::LengthMismatch,
+        &["256 bytes"],
+    );
     Ok(())
 }

@@ -1,6 +1,6 @@
 use std::{mem, ptr};
 
-use cl_runtime::{ErrorKind, Grid, Queue, Result, Svm, SvmKind};
+use cl_runtime::{ErrorKind, Grid, KernelAccess, Queue, Result, Svm, SvmKind};
 use cl_tests::{assert_refused, has, queue};
 
 use crate::support::{counting, double, hold, kernel, kernel_address};
@@ -271,6 +271,39 @@ fn dropping_it_frees_it() {
         if has(before.is_some(), "/proc") {
             assert!(resident() < before.map(|before| before + 50 * BYTES));
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn it_takes_access_flags_and_an_alignment() {
+    each_kind(|queue, kind| {
+        let builder = Svm::builder(queue, kind);
+        let read_only = builder.clone().kernel_access(KernelAccess::ReadOnly);
+        let mut input = read_only.upload(&counting(4))?;
+        assert_eq!(queue.download(&input)?, counting(4));
+        assert_eq!(kernel_address(queue, &input), input.address().addr());
+        assert_refused(
+            double(queue, &mut input),
+            ErrorKind::InvalidArgument,
+            &["ReadOnly"],
+        );
+
+        // A driver need not give more than its own alignment, but then that is an error.
+        for bytes in [1, 128, 1 << 16] {
+            match builder.clone().alignment(bytes).zeros(3) {
+                Ok(aligned) => assert_eq!(aligned.address().addr() % bytes.max(4), 0),
+                Err(error) => assert!(
+                    bytes > 128 && error.kind() == ErrorKind::Unsupported,
+                    "{error}"
+                ),
+            }
+        }
+        assert_refused(
+            builder.alignment(48).zeros(3),
+            ErrorKind::InvalidInput,
+            &["not 48"],
+        );
         Ok(())
     });
 }

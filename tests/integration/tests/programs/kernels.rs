@@ -317,3 +317,23 @@ fn a_raw_kernel_is_adopted() {
     launch(&unchecked, &queue).unwrap();
     assert_eq!(queue.download(&y).unwrap(), [8.0; 4]);
 }
+
+#[test]
+fn a_kernel_answers_raw_queries() {
+    let context = cl_tests::context();
+    let kernel = crate::build(&context, crate::ANSWER)
+        .kernel("answer")
+        .unwrap();
+    let name = kernel
+        .raw_info(opencl_sys::CL_KERNEL_FUNCTION_NAME)
+        .unwrap();
+    assert_eq!(name, b"answer\0");
+    let required = opencl_sys::CL_KERNEL_COMPILE_WORK_GROUP_SIZE;
+    let sizes = kernel.raw_group_info(context.device(), required).unwrap();
+    assert_eq!(sizes.len(), size_of::<[usize; 3]>());
+    assert_refused(
+        kernel.raw_info(0x7777),
+        ErrorKind::Driver,
+        &["CL_INVALID_VALUE"],
+    );
+}

@@ -1,4 +1,4 @@
-use cl_runtime::{CompiledProgram, Context, ErrorKind, Program};
+use cl_runtime::{BuildOptions, CompiledProgram, Context, ErrorKind, Program};
 use cl_tests::{assert_refused, context, is_oclgrind};
 
 use crate::answer;
@@ -79,5 +79,20 @@ fn a_link_that_cannot_work_is_refused() {
         Program::link(&[&main, &foreign]),
         ErrorKind::WrongContext,
         &["contexts"],
+    );
+}
+
+#[test]
+fn a_linker_takes_its_own_options() {
+    let context = context();
+    let parts = [SIX, SEVEN].map(|source| compile(&context, source));
+    let library = CompiledProgram::library_for_link_options(&parts.each_ref()).unwrap();
+    let parts = [&compile(&context, MAIN), &library];
+    let options = BuildOptions::new().finite_math().no_signed_zeros();
+    assert_eq!(answer(&Program::link_with(&parts, &options).unwrap()), 42);
+    assert_refused(
+        Program::link_with(&parts, &options.mad()),
+        ErrorKind::InvalidInput,
+        &["`-cl-mad-enable` is not an option for linking"],
     );
 }

@@ -178,3 +178,51 @@ fn a_missing_built_in_kernel_lists_the_others() {
     assert_refused(load(&["a;b"]), ErrorKind::Unsupported, &["`a;b`", known]);
     assert_refused(load(&[]), ErrorKind::InvalidInput, &["at least one"]);
 }
+
+#[test]
+fn spir_is_built_for_some_devices() {
+    let (context, module) = (two_devices(), spir());
+    let context = context.filter(|context| context.device().has_extension("cl_khr_spir"));
+    require!(
+        context.is_some() && module.is_some(),
+        "SPIR on sub-devices, and clang-15"
+    );
+    let (context, module) = (context.unwrap(), module.unwrap());
+    // SAFETY: the module is valid.
+    let load = |devices| unsafe {
+        Program::from_spir_for(&context, devices, &module, &BuildOptions::new())
+    };
+    let program = load(&context.devices()[1..]).unwrap();
+    assert_eq!(
+        (program.devices(), answer(&program)),
+        (&context.devices()[1..], 42)
+    );
+    assert!(load(&[]).is_err());
+}
+
+#[test]
+fn a_built_in_kernel_runs() -> Result<()> {
+    const ADD: &str = "pocl.add.i8";
+    let queue = cl_tests::queue();
+    let has_it = queue
+        .device()
+        .built_in_kernels()
+        .iter()
+        .any(|name| name == ADD);
+    // PoCL 3 lists them, but cannot build them.
+    let is_old = queue.device().platform().version_text().contains("PoCL 3.");
+    require!(has_it && !is_old, "PoCL's built-in kernels", Ok(()));
+    let mut add = Program::from_built_in_kernels(queue.context(), &[ADD])?.kernel(ADD)?;
+    let (x, y) = (queue.upload(&[1i8, 2, 3])?, queue.upload(&[10i8, 20, 30])?);
+    let mut sum = queue.zeros::<i8>(3)?;
+    add.set_arg(0, &x)?.set_arg(1, &y)?.set_arg(2, &mut sum)?;
+    assert_refused(
+        add.launch(&queue, 3),
+        ErrorKind::Unsupported,
+        &["launch_unchecked"],
+    );
+    // SAFETY: each work-item adds one element of the first two into the third.
+    unsafe { add.launch_unchecked(&queue, 3) }?;
+    assert_eq!(queue.download(&sum)?, [11, 22, 33]);
+    Ok(())
+}

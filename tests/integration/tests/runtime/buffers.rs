@@ -188,3 +188,55 @@ fn fills_take_any_element_size_at_any_offset() {
         check_fill(&queue, counting::<256>(), offset, len);
     }
 }
+
+#[test]
+fn one_element_is_read_and_written() {
+    let queue = queue();
+    let mut buffer = queue.upload(&[1, 2, 3, 4]).unwrap();
+    queue.write_at(&mut buffer, 3, 9).unwrap();
+    queue
+        .write_at(&mut buffer.view_mut(1..).unwrap(), 0, 8)
+        .unwrap();
+    assert_eq!(queue.download(&buffer).unwrap(), [1, 8, 3, 9]);
+    assert_eq!(queue.read_at(&buffer.view(2..).unwrap(), 1).unwrap(), 9);
+    for index in [4, usize::MAX] {
+        let said = format!("the index {index} is not within 4 elements");
+        assert_refused(
+            queue.read_at(&buffer, index),
+            ErrorKind::OutOfBounds,
+            &[&said],
+        );
+        assert_refused(
+            queue.write_at(&mut buffer, index, 0),
+            ErrorKind::OutOfBounds,
+            &[&said],
+        );
+    }
+}
+
+#[test]
+fn a_duplicate_is_a_buffer_of_its_own() {
+    let queue = queue();
+    let mut buffer = queue.upload(&[1, 2, 3, 4]).unwrap();
+    let copy = queue.duplicate(&buffer.view(1..).unwrap()).unwrap();
+    queue.fill(&mut buffer, 0).unwrap();
+    assert_eq!(queue.download(&copy).unwrap(), [2, 3, 4]);
+    assert!(
+        queue
+            .duplicate(&buffer.view(..0).unwrap())
+            .unwrap()
+            .is_empty()
+    );
+    assert_refused(
+        cl_tests::queue().duplicate(&buffer),
+        ErrorKind::WrongContext,
+        &[],
+    );
+
+    // It takes its place among the commands that a user event holds back.
+    let gate = cl_tests::hold(&queue);
+    queue.fill(&mut buffer, 7).unwrap();
+    let held = queue.duplicate(&buffer).unwrap();
+    gate.complete().unwrap();
+    assert_eq!(queue.download(&held).unwrap(), [7; 4]);
+}

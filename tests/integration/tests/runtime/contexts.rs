@@ -18,7 +18,7 @@ fn a_context_describes_itself() {
     );
     assert_eq!(
         context.properties().unwrap(),
-        [ContextProperty::Platform(device.platform().clone())]
+        [ContextProperty::Platform(*device.platform())]
     );
     assert_eq!(context.svm_capabilities(), device.svm_capabilities());
     assert_eq!(context.reference_count().unwrap(), 1);
@@ -138,7 +138,7 @@ fn a_property_names_the_extension_that_it_lacks() {
 
 #[test]
 fn the_error_callback_gets_the_drivers_message() {
-    let platform = device().platform().clone();
+    let platform = *device().platform();
     require!(
         platform.name() == "Oclgrind",
         "a driver that reports errors by callback"

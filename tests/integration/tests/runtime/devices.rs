@@ -2,8 +2,8 @@ use std::sync::Barrier;
 use std::thread;
 
 use cl_runtime::{
-    AffinityDomain, Context, Device, DeviceType, ErrorKind, Partition, Platform, Profile,
-    SemaphoreType, Version,
+    AffinityDomain, Context, Device, DeviceType, DeviceTypes, ErrorKind, Partition, Platform,
+    Profile, SemaphoreType, Version,
 };
 use cl_tests::{assert_refused, device, is_oclgrind, is_rerun, require, rerun};
 use opencl3::device as cl_device;
@@ -68,7 +68,7 @@ fn platform_properties_agree_with_opencl3() {
 
 #[test]
 fn handle_types_are_listed_or_name_the_missing_extension() {
-    let platform = device().platform().clone();
+    let platform = *device().platform();
     let answers = [
         (
             "cl_khr_semaphore",
@@ -343,5 +343,31 @@ fn a_device_that_cannot_be_split_says_so() {
         device.partition(Partition::Equally(1)),
         ErrorKind::Unsupported,
         &["cannot be partitioned"],
+    );
+}
+
+#[test]
+fn types_combine_and_one_device_is_the_default() {
+    let (device, platform) = (device(), *device().platform());
+    let either = DeviceType::Custom | device.device_type();
+    assert!(platform.devices_of_type(either).unwrap().contains(&device));
+    assert!(Context::from_type(either).is_ok());
+    assert_eq!(platform.devices_of_type(DeviceTypes::empty()).unwrap(), []);
+
+    let default = platform.default_device().unwrap().unwrap();
+    let on_platform = Context::builder().platform(&platform);
+    let context = on_platform
+        .device_type(DeviceTypes::DEFAULT)
+        .build()
+        .unwrap();
+    assert_eq!(context.devices(), [default]);
+    let all = platform.devices_of_type(DeviceTypes::all()).unwrap();
+    assert_eq!(all.len(), platform.devices().unwrap().len());
+
+    let rare = DeviceType::Accelerator | DeviceType::Custom;
+    assert_refused(
+        Context::from_type(rare),
+        ErrorKind::NoDevice,
+        &["accelerator or custom"],
     );
 }

@@ -78,6 +78,8 @@ fn on_device_queues_have_a_size_and_a_default() {
     );
     let sized = DeviceQueue::new(context, &device, Some(32 << 10)).unwrap();
     assert_eq!((sized.size().unwrap(), sized.device()), (32 << 10, &device));
+    let timed = DeviceQueue::builder(context, &device).profiling(true);
+    assert!(timed.build().unwrap().is_profiling().unwrap() && !sized.is_profiling().unwrap());
     sized.make_default().unwrap();
     assert_eq!(queue.default_device_queue().unwrap().as_ref(), Some(&sized));
     assert_refused(

@@ -161,6 +161,7 @@ exports! {
     // Extensions that a test can stand in for.
     clCreateProgramWithILKHR(a: P, b: P, c: P, d: P) -> Object;
     clGetGLContextInfoKHR(a: P, b: U, c: P, d: P, e: P) -> Status;
+    clGetGLContextInfoAPPLE(a: P, b: P, c: U, d: P, e: P, f: P) -> Status;
     clCreateEventFromGLsyncKHR(a: P, b: P, c: P) -> Object;
     clCreateEventFromEGLSyncKHR(a: P, b: P, c: P, d: P) -> Object;
     clCreateSemaphoreWithPropertiesKHR(a: P, b: P, c: P) -> Object;

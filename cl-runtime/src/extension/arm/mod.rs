@@ -4,6 +4,8 @@
 //! `launch` gives any view of it to a `global` parameter. Other views need sub-buffers, which older
 //! drivers refuse, and of which a launch that writes the memory can have only one.
 
+mod options;
+
 use std::ffi::c_void;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -15,7 +17,7 @@ use opencl_sys as sys;
 
 use crate::driver::extension;
 use crate::error::Result;
-use crate::exec::access::{KernelAccess, Permissions};
+use crate::exec::access::KernelAccess;
 use crate::exec::context::Context;
 use crate::exec::fault::flow::Flow;
 use crate::exec::order::Access;
@@ -29,6 +31,8 @@ use crate::memory::buffer::slice::Slice;
 use crate::memory::buffer::{Buffer, element_size};
 use crate::memory::loan::Loan;
 use crate::profile::Activity;
+
+pub use options::ImportOptions;
 
 /// Host memory that the device shares. It derefs to [`Slice`], for kernels.
 ///
@@ -54,9 +58,9 @@ impl<T: Pod + Send> HostMemory<T> {
         let host = loan.bytes();
         let backing = Backing::new(context, loan);
         let buffer = Buffer::create(context, host.len() / element_size::<T>(), |bytes| {
-            let properties = [sys::CL_IMPORT_TYPE_ARM, sys::CL_IMPORT_TYPE_HOST_ARM, 0];
+            let kind = sys::CL_IMPORT_TYPE_HOST_ARM;
             // SAFETY: `host` has `bytes`, and `backing` keeps them for as long as the buffer.
-            unsafe { import(context, &properties, host.cast(), bytes, access) }?
+            unsafe { import(context, kind, host.cast(), bytes, access.into()) }?
                 .with_backing(backing)
         })?;
         Ok(Self { buffer, host })
@@ -81,7 +85,8 @@ impl<T: Pod + Send> HostMemory<T> {
 
 /// Imports the first `len` elements of a Linux `dma_buf`. It needs `cl_arm_import_memory_dma_buf`.
 ///
-/// The driver keeps the memory alive. The caller synchronises any host mapping of its own.
+/// The driver keeps the memory alive. The caller synchronises any host mapping of its own, unless the
+/// options say [`consistent_with_host`](ImportOptions::consistent_with_host).
 ///
 /// # Safety
 ///
@@ -92,22 +97,14 @@ pub unsafe fn import_dma_buf<T: Pod>(
     context: &Context,
     dma_buf: BorrowedFd<'_>,
     len: usize,
-    access: KernelAccess,
+    options: impl Into<ImportOptions>,
 ) -> Result<Buffer<T>> {
     require(context, "cl_arm_import_memory_dma_buf")?;
     Buffer::create(context, len, |bytes| {
-        let properties = [sys::CL_IMPORT_TYPE_ARM, sys::CL_IMPORT_TYPE_DMA_BUF_ARM, 0];
-        let mut descriptor = dma_buf.as_raw_fd();
+        let (kind, mut descriptor) = (sys::CL_IMPORT_TYPE_DMA_BUF_ARM, dma_buf.as_raw_fd());
+        let memory = (&raw mut descriptor).cast();
         // SAFETY: this type of import takes a pointer to a descriptor, which the caller vouches for.
-        unsafe {
-            import(
-                context,
-                &properties,
-                (&raw mut descriptor).cast(),
-                bytes,
-                access,
-            )
-        }
+        unsafe { import(context, kind, memory, bytes, options.into()) }
     })
 }
 
@@ -122,18 +119,14 @@ pub unsafe fn import_hardware_buffer<T: Pod>(
     context: &Context,
     hardware_buffer: *mut c_void,
     len: usize,
-    access: KernelAccess,
+    options: impl Into<ImportOptions>,
 ) -> Result<Buffer<T>> {
     require(context, "cl_arm_import_memory_android_hardware_buffer")?;
     let hardware_buffer = crate::driver::handle::non_null("hardware buffer", hardware_buffer)?;
     Buffer::create(context, len, |bytes| {
-        let properties = [
-            sys::CL_IMPORT_TYPE_ARM,
-            sys::CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM,
-            0,
-        ];
+        let kind = sys::CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM;
         // SAFETY: the caller vouches for the hardware buffer.
-        unsafe { import(context, &properties, hardware_buffer, bytes, access) }
+        unsafe { import(context, kind, hardware_buffer, bytes, options.into()) }
     })
 }
 
@@ -145,25 +138,25 @@ fn require(context: &Context, import_type: &str) -> Result<()> {
 
 /// # Safety
 ///
-/// `properties` must end in 0, and `memory` be what they call for, with `bytes` behind it.
+/// `memory` must be what an import of the type `kind` takes, with `bytes` behind it.
 unsafe fn import(
     context: &Context,
-    properties: &[isize],
+    kind: isize,
     memory: *mut c_void,
     bytes: usize,
-    kernel: KernelAccess,
+    options: ImportOptions,
 ) -> Result<Allocation> {
-    let permissions = Permissions {
-        kernel,
-        ..Permissions::default()
-    };
+    let (permissions, properties) = (options.permissions(), options.properties(kind)?);
+    if options.is_protected {
+        require(context, "cl_arm_import_memory_protected")?;
+    }
     let provider = extension::ARM_IMPORT.provider(context.devices())?;
-    // SAFETY: the caller's promise is the same.
+    // SAFETY: the list ends in 0, and the caller vouches for the memory.
     let handle = unsafe {
         provider.import_memory(
             context.raw(),
             permissions.flags(),
-            properties,
+            &properties,
             memory,
             bytes,
         )
