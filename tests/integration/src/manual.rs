@@ -26,4 +26,5 @@ pages! {
     safe_launch: "docs/safe-launch.md",
     soundness: "docs/soundness.md",
     tuning: "docs/tuning.md",
+    tutorial: "docs/tutorial.md",
 }
