@@ -5,7 +5,7 @@ use super::expr::nothing;
 use super::mistake::{Basis, Conversion};
 use super::place::{Located, Operand, pick};
 use super::tree::{
-    Arm, Comparison, Expr, Jump, Kind, Place, Root, Rule, Step, Stmt, Subject, Variable,
+    Arm, Comparison, Expr, Jump, Kind, Place, Root, Rule, Step, Stmt, Subject, Variable, Wanted,
 };
 use super::ty::Ty;
 use super::types::{inherit, plain};
@@ -134,7 +134,7 @@ impl Typer<'_> {
 
     /// What a place that has been checked holds.
     fn fetch(&mut self, located: &Located) -> Result<Typed> {
-        let (place, span) = (located.place.clone(), located.place.span);
+        let (mut place, span) = (located.place.clone(), located.place.span);
         let mut expr = if let Some(whole) = overreached(&place) {
             let whole = self.fetch(&Located::new(whole, located.ty))?.expr;
             let ty = place.value_ty();
@@ -143,6 +143,9 @@ impl Typer<'_> {
         } else if self.is_own(&place) {
             read(place)
         } else {
+            if let Some(index) = located.lane.as_ref().filter(|_| place.lanes.is_empty()) {
+                place.wanted = Some(Wanted::Lane(Box::new(index.clone())));
+            }
             let id = self.out.temporary(place.value_ty());
             self.out.push(Stmt::Load(id, place));
             self.out.read(id, span)

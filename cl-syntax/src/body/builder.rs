@@ -125,6 +125,7 @@ pub(super) fn whole(root: Root, variable: &Variable, span: Span) -> Place {
         ty: variable.ty.clone(),
         size: variable.size,
         lanes: Vec::new(),
+        wanted: None,
         is_volatile: false,
         span,
     }

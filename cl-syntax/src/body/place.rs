@@ -114,6 +114,7 @@ impl Typer<'_> {
             size: lowered.size(),
             ty: lowered,
             lanes: Vec::new(),
+            wanted: None,
             is_volatile: false,
             span,
         };

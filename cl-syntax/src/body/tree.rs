@@ -365,8 +365,19 @@ pub(crate) struct Place {
     pub size: u64,
     /// The lanes that a swizzle names. Empty for the whole.
     pub lanes: Vec<u8>,
+    /// What the source reads of it, if a load takes more. Only the sanitizer cares.
+    pub wanted: Option<Wanted>,
     pub is_volatile: bool,
     pub span: Span,
+}
+
+/// A part of a vector that is loaded whole.
+#[derive(Clone, Debug)]
+pub(crate) enum Wanted {
+    /// The lane with this index, which has been checked.
+    Lane(Box<Expr>),
+    /// The first three lanes: it stands for a 3-vector.
+    Three,
 }
 
 #[derive(Clone, Debug)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Printer;
 use super::function::Writer;
 use super::memory::{FAR, is_wide};
+use super::support::ALARM;
 use crate::analysis::induction::Induction;
 use crate::body::tree::{Check, Complaint, Function, Loop, Place, Root, Rule, Site, Stmt, Subject};
 use crate::source::Span;
@@ -196,7 +197,7 @@ impl Writer<'_, '_> {
     pub(super) fn watch(&mut self) {
         let leave = self.leave();
         self.line(format!(
-            "if ((++k_c->rounds & 255) == 0 && k_c->record[1]) {{ k_c->dead = 1; {leave} }}"
+            "if ((++k_c->rounds & 255) == 0 && (k_c->record[1] & {ALARM}u)) {{ k_c->dead = 1; {leave} }}"
         ));
     }
 

@@ -2,7 +2,7 @@
 
 use super::function::{EXIT, Targets, Writer};
 use super::group::jump_code;
-use super::sanitizer::{ALL_FENCES, fences};
+use super::sanitizer::ALL_FENCES;
 use crate::analysis::convergence::Exit;
 use crate::body::tree::{Argument, Arm, Effect, Expr, Jump, Kind, Place, Root, Stmt, VarId};
 use crate::body::ty::Ty;
@@ -182,7 +182,7 @@ impl Writer<'_, '_> {
                 }
             })
             .collect();
-        if self.printer.sanitizing().is_some() && fences(effect).is_some() {
+        if self.printer.sanitizing().is_some() && effect.orders().is_some() {
             arguments[0] += ALL_FENCES;
         }
         format!("{}({})", effect.name, arguments.join(", "))

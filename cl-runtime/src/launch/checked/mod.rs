@@ -16,9 +16,9 @@ mod write_only;
 
 use std::sync::{Arc, OnceLock};
 
-use cl_syntax::{Checked, Guards, PrivateMemory, Prover, Reason};
+use cl_syntax::{Checked, Guards, PrivateMemory, Prover, Reason, Sanitizing};
 
-use sanitizer::{LocalShadows, Plans, Shadows};
+use sanitizer::{Plans, Shadowing, Shadows};
 use source::Source;
 use variants::{Arrangement, Variant, Variants};
 
@@ -80,7 +80,7 @@ impl OnDevice {
         let mut private_memory = checked.private_memory();
         if let Some(plans) = &sanitizer {
             let kept = &mut private_memory.across_barriers;
-            *kept = kept.saturating_add(plans.get(false).private_bytes());
+            *kept = kept.saturating_add(plans.get(Shadowing::default()).plan.private_bytes());
         }
         let for_each_parameter = || entry.parameters.iter().map(|_| OnceLock::new()).collect();
         Self {
@@ -92,6 +92,22 @@ impl OnDevice {
             prover: OnceLock::new(),
             variants: Variants::default(),
             sanitizer,
+        }
+    }
+
+    /// How the variant for `arrangement` is sanitized, if it is.
+    #[inline]
+    fn sanitizing(&self, arrangement: Arrangement) -> Option<Sanitizing> {
+        let shadowing = arrangement.shadows?;
+        Some(self.sanitizer.as_ref()?.get(shadowing))
+    }
+
+    /// Says of a limit that was passed that the sanitizer has lowered it, if that may be so.
+    #[cold]
+    fn blame_sanitizer(&self, error: Error) -> Error {
+        match self.sanitizer {
+            Some(_) => error.about("with what the sanitizer adds"),
+            None => error,
         }
     }
 
@@ -171,7 +187,7 @@ impl CheckedKernel {
             return Ok(own);
         };
         let arrangement = Arrangement {
-            shadows: kernel.sanitizer.as_ref().map(|_| LocalShadows::Beside),
+            shadows: kernel.sanitizer.as_ref().map(|_| Shadowing::default()),
             ..Arrangement::default()
         };
         let usual = (kernel.variants).usual(self, kernel, index, arrangement, Launches::Unknown)?;
@@ -215,14 +231,14 @@ impl CheckedKernel {
     ) -> Result<T> {
         let (mut limits, index) = (*self.entry.limits_for(queue)?, queue.device_index());
         let kernel = self.on_device(index)?.as_ref().map_err(Error::clone)?;
+        let mut is_lowered = false;
         loop {
-            let mut launch = (self.entry).prepare_within(
-                &limits,
-                queue,
-                range,
-                args,
-                Some(HiddenArgs::default()),
-            )?;
+            let hidden = Some(HiddenArgs::default());
+            let mut launch = match (self.entry).prepare_within(&limits, queue, range, args, hidden)
+            {
+                Err(error) if is_lowered => return Err(kernel.blame_sanitizer(error)),
+                prepared => prepared?,
+            };
             if launch.geometry.is_empty() {
                 return then(&launch);
             }
@@ -230,8 +246,7 @@ impl CheckedKernel {
             self.check_shared(kernel, args)?;
             let mut arrangement = self.arrangement(kernel, &launch)?;
             let (rare, shadows, all_args);
-            let plan = (kernel.sanitizer.as_ref()).map(|plans| plans.get(arrangement.has_aliases));
-            arrangement.shadows = plan.map(|plan| LocalShadows::choose(plan, &launch));
+            arrangement.shadows = (kernel.sanitizer.as_ref()).map(|plans| plans.choose(&launch));
             let variant = match verdict::judge(kernel, &self.source.text.listing, &mut launch)? {
                 None => {
                     kernel
@@ -250,13 +265,14 @@ impl CheckedKernel {
             if own.max_group_size >= limits.max_group_size
                 && own.local_memory <= limits.local_memory
             {
-                if let Some((plan, place)) = plan.zip(arrangement.shadows) {
-                    shadows = Shadows::new(plan, place, &launch)?;
+                if let Some(sanitizing) = kernel.sanitizing(arrangement) {
+                    shadows = Shadows::new(&sanitizing, &launch)?;
                     all_args = shadows.after(&launch);
                     launch.args = &all_args;
                 }
                 return then(&variant.take_over(launch));
             }
+            is_lowered = true;
             limits.max_group_size = limits.max_group_size.min(own.max_group_size);
             limits.local_memory = limits.local_memory.max(own.local_memory);
         }

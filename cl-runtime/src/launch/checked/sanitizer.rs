@@ -13,6 +13,7 @@ use crate::launch::Launch;
 use crate::launch::arg::{Arg, Local, Value};
 use crate::launch::entry::Parameter;
 use crate::memory::buffer::Buffer;
+use crate::memory::buffer::region::Region;
 
 /// A stamp is changed in one step.
 const EXTENSION: &str = "cl_khr_int64_base_atomics";
@@ -23,13 +24,13 @@ const LOCAL_PADDING: u64 = 128;
 /// The unit that shadows are made of.
 type Pair = [u64; 2];
 
-/// Where the shadows of a kernel's local memory lie.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum LocalShadows {
-    /// In local memory too, which is fastest.
-    Beside,
-    /// In a buffer, with room for every group.
-    InBuffer,
+/// How the shadows of a launch lie, which the printed kernel must suit.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Shadowing {
+    /// Some arguments overlap, and so share a shadow.
+    has_overlaps: bool,
+    /// Those of local memory do not fit there, and are in a buffer with room for every group.
+    is_spilled: bool,
 }
 
 /// What the sanitizer needs for one kernel.
@@ -80,26 +81,55 @@ impl Plans {
         }
     }
 
-    pub(super) fn get(&self, has_aliases: bool) -> &Arc<Sanitizer> {
-        self.plans[usize::from(has_aliases)]
-            .get_or_init(|| Arc::new(Sanitizer::new(&self.checked, has_aliases)))
+    pub(super) fn get(&self, shadowing: Shadowing) -> Sanitizing {
+        let make = || Arc::new(Sanitizer::new(&self.checked, shadowing.has_overlaps));
+        Sanitizing {
+            plan: Arc::clone(self.plans[usize::from(shadowing.has_overlaps)].get_or_init(make)),
+            fits_local: !shadowing.is_spilled,
+        }
     }
-}
 
-impl LocalShadows {
-    pub(super) fn choose(plan: &Sanitizer, launch: &Launch<'_>) -> Self {
+    /// What suits `launch`.
+    #[cold]
+    pub(super) fn choose(&self, launch: &Launch<'_>) -> Shadowing {
+        let regions = || launch.args.iter().filter_map(region);
+        let mut pairs = (regions().enumerate())
+            .flat_map(|(index, one)| regions().take(index).map(move |other| (one, other)));
+        let has_overlaps = pairs.any(|(one, other)| is_same(one, other));
         let arguments = launch.args.iter().filter_map(|arg| match arg.0 {
             Value::Local { .. } => Some(arg.0.bytes() + LOCAL_PADDING),
             _ => None,
         });
         let own = launch.limits.local_memory + arguments.sum::<u64>();
+        let plan = self.get(Shadowing::default()).plan;
         let padding = LOCAL_PADDING * (1 + plan.local().count() as u64);
-        let needed = local_bytes(plan, launch).saturating_add(own + padding);
-        match needed <= launch.queue.device().local_memory() {
-            true => Self::Beside,
-            false => Self::InBuffer,
+        let needed = local_bytes(&plan, launch).saturating_add(own + padding);
+        Shadowing {
+            has_overlaps,
+            is_spilled: needed > launch.queue.device().local_memory(),
         }
     }
+}
+
+impl Shadowing {
+    pub(super) const COUNT: usize = 4;
+
+    pub(super) fn index(self) -> usize {
+        2 * usize::from(self.has_overlaps) + usize::from(self.is_spilled)
+    }
+}
+
+fn region<'a>(arg: &Arg<'a>) -> Option<&'a Region> {
+    match arg.0 {
+        Value::Memory(region, _) => Some(region),
+        _ => None,
+    }
+}
+
+/// Whether two arguments need one shadow. If they overlap and either is written, they are aliases
+/// that start at the same byte.
+fn is_same(one: &Region, other: &Region) -> bool {
+    one.is_shared() && other.is_shared() && one.overlaps(other) && one.offset() == other.offset()
 }
 
 /// The size of the memory that `shadow` is for.
@@ -116,27 +146,20 @@ fn local_bytes(plan: &Sanitizer, launch: &Launch<'_>) -> u64 {
     sizes.fold(0, u64::saturating_add)
 }
 
-/// Whether two shadows are for one memory. Arguments that overlap start at the same byte, unless
-/// neither is written.
+/// Whether two shadows are for one memory.
 fn is_same_memory(one: &Shadow, other: &Shadow, launch: &Launch<'_>) -> bool {
-    let region = |shadow: &Shadow| match shadow.extent {
-        ShadowExtent::Argument(index) => match launch.args[index].0 {
-            Value::Memory(region, _) => Some(region),
-            _ => None,
-        },
+    let [first, second] = [one, other].map(|shadow| match shadow.extent {
+        ShadowExtent::Argument(index) => region(&launch.args[index]),
         ShadowExtent::Bytes(_) => None,
-    };
-    let regions = region(one).zip(region(other));
-    std::ptr::eq(one, other)
-        || regions.is_some_and(|(a, b)| {
-            a.is_shared() && b.is_shared() && a.overlaps(b) && a.offset() == b.offset()
-        })
+    });
+    std::ptr::eq(one, other) || first.zip(second).is_some_and(|(a, b)| is_same(a, b))
 }
 
 impl Shadows {
     /// Makes them, cleared by the time that `launch` runs.
     #[cold]
-    pub(super) fn new(plan: &Sanitizer, place: LocalShadows, launch: &Launch<'_>) -> Result<Self> {
+    pub(super) fn new(sanitizing: &Sanitizing, launch: &Launch<'_>) -> Result<Self> {
+        let plan = &sanitizing.plan;
         let (name, items) = (&launch.entry.name, launch.geometry.items() as u64);
         if items > MOST_SANITIZED_ITEMS {
             refuse!(
@@ -163,9 +186,9 @@ impl Shadows {
         }
         if plan.local().next().is_some() {
             let bytes = local_bytes(plan, launch);
-            shadows.arguments.push(match place {
-                LocalShadows::Beside => Room::Local(bytes),
-                LocalShadows::InBuffer => {
+            shadows.arguments.push(match sanitizing.fits_local {
+                true => Room::Local(bytes),
+                false => {
                     let group = (launch.geometry.local).map_or(1, |sizes| sizes.iter().product());
                     let groups = items / group as u64;
                     let what = format!("the local memory of {groups} groups");

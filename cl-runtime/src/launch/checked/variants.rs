@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use cl_syntax::{Explanation, FaultRecord, Guards, Hidden, Printed, Sanitizing, Target};
+use cl_syntax::{Explanation, FaultRecord, Guards, Hidden, Printed, Target};
 
-use super::sanitizer::{self, LocalShadows};
+use super::sanitizer::{self, Shadowing};
 use super::source::SharedState;
 use super::{CheckedKernel, OnDevice};
 use crate::device::kinds::DeviceType;
@@ -31,15 +31,15 @@ pub(super) struct Arrangement {
     /// Some may overlap.
     pub(super) has_aliases: bool,
     /// `None` unless the launch is sanitized.
-    pub(super) shadows: Option<LocalShadows>,
+    pub(super) shadows: Option<Shadowing>,
 }
 
 impl Arrangement {
-    const COUNT: usize = 12;
+    const COUNT: usize = 4 * (1 + Shadowing::COUNT);
 
     #[inline]
     fn index(self) -> usize {
-        let shadows = self.shadows.map_or(0, |place| 1 + place as usize);
+        let shadows = self.shadows.map_or(0, |own| 1 + own.index());
         4 * shadows + 2 * usize::from(self.has_views) + usize::from(self.has_aliases)
     }
 }
@@ -145,12 +145,7 @@ impl Variant {
             has_views: arrangement.has_views,
             has_aliases: arrangement.has_aliases,
             state: state.as_ref().map(|state| state.layout.clone()),
-            sanitizing: (kernel.sanitizer.as_ref().zip(arrangement.shadows)).map(
-                |(plans, place)| Sanitizing {
-                    plan: plans.get(arrangement.has_aliases).clone(),
-                    fits_local: place == LocalShadows::Beside,
-                },
-            ),
+            sanitizing: kernel.sanitizing(arrangement),
         };
         let mut printed = Printed::new(kernel.checked.clone(), &target, guards);
         let (text, hidden) = (std::mem::take(&mut printed.text), printed.hidden.clone());

@@ -59,7 +59,7 @@ pub(super) fn judge(
         .local
         .is_some_and(|local| local.iter().product::<usize>() > room)
     {
-        return Err(too_large(kernel, launch, room));
+        return Err(kernel.blame_sanitizer(too_large(kernel, launch, room)));
     }
     if launch.geometry.outgrows_ids(launch.queue.device()) && !fits_long_row(kernel, launch) {
         return Err(launch.geometry.too_long(&launch.entry.name));

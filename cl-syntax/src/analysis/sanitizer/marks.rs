@@ -166,6 +166,13 @@ impl Graph<'_> {
     }
 
     fn add(&mut self, statement: &Stmt) {
+        for expr in statement.exprs() {
+            expr.walk(&mut |part| {
+                if let Kind::Conditional(operands) = &part.kind {
+                    self.feed(&operands[0], &[Node::Decision]);
+                }
+            });
+        }
         match statement {
             Stmt::Declare(id, _) if self.kernel.body.functions[self.position][*id].starts_unset => {
                 self.join(&[Node::Doubt], &[self.variable(*id)]);

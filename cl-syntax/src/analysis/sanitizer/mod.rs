@@ -3,22 +3,23 @@
 //! Memory that work-items share gets a [`Shadow`], which says who has used it. Private variables get
 //! [`Marks`], which say whether a value can be trusted.
 
+mod calls;
 pub(crate) mod marks;
 pub(crate) mod shadow;
 
 use std::collections::HashSet;
 
 use super::{Checked, on_large_stack};
-use crate::body::tree::{Argument, Effect, Place, Root, Step, Stmt, VarId};
+use crate::body::tree::{Party, Place, Root, Step, Stmt, VarId, Wanted};
 use crate::model::types::AddressSpace::Global;
 use marks::Marks;
 use shadow::{Shadow, Use};
 
 /// The largest cell. No type of OpenCL C is aligned to more.
-const LARGEST_CELL: u64 = 128;
+pub(crate) const LARGEST_CELL: u64 = 128;
 
-/// What a work-item keeps besides its marks and the addresses of the shadows.
-const OWN_BYTES: u64 = 128;
+/// What any work-item keeps, with the padding of the rest.
+const OWN_BYTES: u64 = 3 * LARGEST_CELL;
 
 /// What the sanitizer needs for one kernel.
 #[derive(Debug)]
@@ -27,6 +28,8 @@ pub struct Sanitizer {
     pub(crate) shadows: Vec<Shadow>,
     /// How many statements use memory that has a shadow.
     pub(crate) accesses: u32,
+    /// The most bytes that one of those stores. A work-item has one place for a copy of them.
+    pub(crate) largest_store: u64,
     pub(crate) marks: Marks,
     /// The results by which a work-item may learn that another is done, as when it takes a lock, each
     /// with the position of its function. Barriers say nothing of the order that follows from that.
@@ -42,9 +45,11 @@ impl Sanitizer {
     pub fn new(kernel: &Checked, has_aliases: bool) -> Sanitizer {
         on_large_stack(|| {
             let (shadows, accesses) = shadow::plan(kernel, has_aliases);
+            let stores = accesses.iter().filter(|access| access.0.stored().is_some());
             let mut sanitizer = Sanitizer {
                 shadows,
-                accesses,
+                accesses: accesses.len() as u32,
+                largest_store: stores.map(|(_, place)| place.ty.size()).max().unwrap_or(0),
                 marks: Marks::new(kernel),
                 acquiring: HashSet::new(),
                 has_other_order: false,
@@ -69,7 +74,12 @@ impl Sanitizer {
 
     /// The most bytes of private memory that the sanitizer adds to a work-item.
     pub fn private_bytes(&self) -> u64 {
-        (self.marks.bytes()).saturating_add(OWN_BYTES + 8 * self.shadows.len() as u64)
+        let parts = [
+            self.marks.bytes(),
+            self.largest_store,
+            8 * self.shadows.len() as u64,
+        ];
+        parts.into_iter().fold(OWN_BYTES, u64::saturating_add)
     }
 
     pub(crate) fn shadow(&self, object: u32) -> Option<&Shadow> {
@@ -89,8 +99,9 @@ impl Sanitizer {
         let (mut has_fence, mut used) = (false, HashSet::new());
         for (position, statement) in body.statements() {
             if let Stmt::Effect(effect) = statement {
-                has_fence |= effect.name.ends_with("fence");
-                self.has_other_order |= effect.name == "sub_group_barrier";
+                has_fence |= effect.is_fence();
+                self.has_other_order |=
+                    effect.party == Party::SubGroup && effect.orders().is_some();
             }
             for expr in statement.exprs() {
                 expr.walk(&mut |part| used.extend(part.read_variable().map(|id| (position, id))));
@@ -105,7 +116,7 @@ impl Sanitizer {
                 (self.shadow(number)).is_some_and(|own| own.use_by(statement, place) == Use::Peek)
             };
             let result = match statement {
-                Stmt::Effect(effect) if has_fence || has_order(effect) => effect.result,
+                Stmt::Effect(effect) if has_fence || effect.has_order() => effect.result,
                 Stmt::Load(id, _) if has_fence && objects.iter().any(is_flag) => Some(*id),
                 _ => None,
             };
@@ -122,23 +133,16 @@ impl Sanitizer {
     }
 }
 
-/// Whether it is an atomic function of C11 that is not relaxed.
-fn has_order(effect: &Effect) -> bool {
-    let is_c11 = matches!(effect.arguments.first(),
-        Some(Argument::Atomic { pointee, .. }) if pointee.starts_with("atomic_"));
-    let first_order = effect.arguments.iter().find_map(|argument| match argument {
-        Argument::Text(order) => Some(order),
-        _ => None,
-    });
-    is_c11 && first_order.is_none_or(|order| !order.ends_with("relaxed"))
-}
-
 /// The runs of bytes in a place that an access uses, as offsets from its start and sizes. The fourth
-/// lane of a 3-vector is written but not read.
+/// lane of a 3-vector is written but not read. A [wanted lane](Wanted::Lane) counts as the start.
 pub(crate) fn runs(place: &Place, writes: bool) -> Vec<(u64, u64)> {
     match (place.ty.number(), &place.lanes[..]) {
         _ if place.size == 0 => Vec::new(),
-        (Some((scalar, 3)), []) if !writes => vec![(0, place.size.min(3 * scalar.size()))],
+        (Some((scalar, lanes)), []) => match place.wanted {
+            Some(Wanted::Lane(_)) => vec![(0, scalar.size())],
+            None if writes || lanes != 3 => vec![(0, place.size)],
+            _ => vec![(0, place.size.min(3 * scalar.size()))],
+        },
         (Some((scalar, _)), lanes @ [_, ..]) => {
             let run = |&lane: &u8| (u64::from(lane) * scalar.size(), scalar.size());
             lanes.iter().map(run).collect()

@@ -95,19 +95,19 @@ impl Shadow {
 fn use_by(statement: &Stmt, place: &Place, is_exchanged: bool) -> Use {
     let is_word = matches!(place.ty, Ty::Number(scalar, 1) if scalar.size() >= 4);
     match statement {
-        Stmt::Store(..) => Use::Write,
-        Stmt::Effect(effect) if effect.name.starts_with("atomic_load") => Use::Peek,
+        _ if statement.stored().is_some() => Use::Write,
+        Stmt::Effect(effect) if effect.is_atomic_load() => Use::Peek,
         Stmt::Effect(_) => Use::Update,
         _ if is_exchanged && is_word && place.is_volatile => Use::Peek,
         _ => Use::Read,
     }
 }
 
-/// The statements that use one object, each with its place.
+/// Statements that use memory, each with its place.
 type Accesses<'a> = Vec<(&'a Stmt, &'a Place)>;
 
-/// The shadows that `kernel` needs, and how many statements may use them.
-pub(super) fn plan(kernel: &Checked, has_aliases: bool) -> (Vec<Shadow>, u32) {
+/// The shadows that `kernel` needs, and the statements that may use them.
+pub(super) fn plan(kernel: &Checked, has_aliases: bool) -> (Vec<Shadow>, Accesses<'_>) {
     let (body, pointers) = (&kernel.body, &kernel.pointers);
     let space = |number: u32| pointers.object(number).space(body);
     let is_shared =
@@ -118,11 +118,11 @@ pub(super) fn plan(kernel: &Checked, has_aliases: bool) -> (Vec<Shadow>, u32) {
     };
     // Objects that may be the same memory are planned together, under the number 0.
     let mut families = BTreeMap::<u32, (BTreeSet<u32>, Accesses)>::new();
-    let mut count = 0;
+    let mut all = Accesses::new();
     for (position, statement) in body.statements() {
         for (place, _) in statement.accesses() {
             let objects = pointers.of_place(body, position, place);
-            count += u32::from(objects.iter().any(is_shared));
+            all.extend(objects.iter().any(is_shared).then_some((statement, place)));
             for number in objects.into_iter().filter(is_shared) {
                 let family = families.entry(if may_alias(number) { 0 } else { number });
                 let (members, accesses) = family.or_default();
@@ -132,9 +132,10 @@ pub(super) fn plan(kernel: &Checked, has_aliases: bool) -> (Vec<Shadow>, u32) {
         }
     }
     let shadows = families.values();
-    let mut shadows = Vec::from_iter(shadows.flat_map(|(all, by)| lay_out(kernel, all, by)));
+    let mut shadows =
+        Vec::from_iter(shadows.flat_map(|(members, by)| lay_out(kernel, members, by)));
     shadows.sort_by_key(|shadow| shadow.object);
-    (shadows, count)
+    (shadows, all)
 }
 
 /// Shadows of one shape for `members`, unless nothing can be found in them.
@@ -142,9 +143,9 @@ fn lay_out(kernel: &Checked, members: &BTreeSet<u32>, accesses: &Accesses) -> Ve
     let (body, pointers) = (&kernel.body, &kernel.pointers);
     let objects = || members.iter().map(|&number| pointers.object(number));
     let is_local = objects().any(|object| object.space(body) == AddressSpace::Local);
-    let is_exchanged = accesses.iter().any(
-        |(statement, _)| matches!(statement, Stmt::Effect(effect) if effect.name.contains("xch")),
-    );
+    let is_exchanged = accesses
+        .iter()
+        .any(|(statement, _)| matches!(statement, Stmt::Effect(effect) if effect.exchanges()));
     let used = |&(statement, place): &(&Stmt, &Place)| use_by(statement, place, is_exchanged);
     let uses: BTreeSet<Use> = accesses.iter().map(used).collect();
     // In local memory, the stamps of writers also say that it has been set.

@@ -7,7 +7,7 @@ use crate::body::convert::number_of;
 use crate::body::place::Operand;
 use crate::body::query::WorkItem;
 use crate::body::tree::{
-    Argument, Arithmetic, Comparison, Expr, Kind, Loop, Party, Rule, Stmt, Subject,
+    Argument, Arithmetic, Comparison, Expr, Kind, Loop, Party, Rule, Stmt, Subject, Wanted,
 };
 use crate::body::ty::Ty;
 use crate::body::{Typed, Typer};
@@ -195,11 +195,13 @@ impl Typer<'_> {
             _ => return mismatch(span),
         };
         let [mut to, mut from, count, _] = exactly(values, span)?;
+        let mut wanted = None;
         for pointer in [&mut to, &mut from] {
             // A 3-vector is copied as a 4-vector.
             if let Some(mut pointee) = self.pointee(pointer.ty)
                 && let TypeKind::Vector(scalar, 3) = pointee.kind
             {
+                wanted = Some(Wanted::Three);
                 pointee.kind = TypeKind::Vector(scalar, 4);
                 pointer.ty = self.pointer_to(pointee);
             }
@@ -221,7 +223,8 @@ impl Typer<'_> {
                 indices.reverse();
             }
             let [target, source] = indices.map(Some);
-            let source = typer.dereference(from, source, span)?;
+            let mut source = typer.dereference(from, source, span)?;
+            source.place.wanted = wanted;
             let value = typer.load(Operand::Place(source))?;
             let target = typer.dereference(to, target, span)?;
             let value = typer.convert(value, target.ty)?;

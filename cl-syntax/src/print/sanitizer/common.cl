@@ -41,9 +41,10 @@ static uint k_hash(private const char *k_bytes, uint k_size) {
 }
 
 // A work-item keeps its first finding. A read of unset memory gives way to any other, since a
-// missing barrier may be its cause.
+// missing barrier may be its cause. After a fault, a finding may be only what came of that.
 static void k_find(private k_context *k_c, uint k_what, uint k_tag, ulong k_at, ulong k_other) {
     if (k_c->dead || (k_c->found != 0 && (k_c->found < k_UNSET || k_what >= k_UNSET))) return;
+    if (k_c->record[1] >> k_ALARM_SHIFT) return;
     k_c->found = k_what, k_c->found_tag = k_tag, k_c->found_at = k_at, k_c->found_other = k_other;
 }
 
@@ -62,9 +63,8 @@ static void k_race(private k_context *k_c, ulong k_me, ulong k_other, uint k_obj
     k_find(k_c, k_RACE | k_access_of(k_me), k_object << 1 | k_afar, k_at, k_other);
 }
 
-// Memory that a faulted work-item has left unset is not worth a finding.
 static void k_unset(private k_context *k_c, ulong k_me, uint k_object, ulong k_at) {
-    if (k_c->record[1] == 0) k_find(k_c, k_UNSET | k_access_of(k_me), k_object << 1, k_at, 0);
+    k_find(k_c, k_UNSET | k_access_of(k_me), k_object << 1, k_at, 0);
 }
 
 static void k_decide(private k_context *k_c, uint k_decision, uint k_mark) {

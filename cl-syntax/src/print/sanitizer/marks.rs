@@ -64,6 +64,9 @@ impl Writer<'_, '_> {
     pub(super) fn follow_marks(&mut self, statement: &Stmt) {
         let position = self.position;
         let own = |id: VarId| Holder::Variable(position, id);
+        if statement.lists().is_empty() {
+            (statement.exprs().into_iter()).for_each(|expr| self.check_choices(expr));
+        }
         match statement {
             Stmt::Declare(id, _) if self.function[*id].starts_unset => {
                 let origin = Origin::Unset(self.function[*id].name.clone());
@@ -110,6 +113,28 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// Writes the check of each `?:` that is evaluated in `expr`.
+    fn check_choices(&mut self, expr: &Expr) {
+        let (test, arms) = match (&expr.kind, expr.operands()) {
+            (Kind::Conditional(_), [test, yes, no]) => {
+                self.check_branch(test);
+                (test, [Some(yes), Some(no)])
+            }
+            (Kind::And(_), [first, second]) => (first, [Some(second), None]),
+            (Kind::Or(_), [first, second]) => (first, [None, Some(second)]),
+            (_, operands) => return operands.iter().for_each(|each| self.check_choices(each)),
+        };
+        // The mark of a test covers the choices in it.
+        if !matches!(expr.kind, Kind::Conditional(_)) {
+            self.check_choices(test);
+        }
+        let check = |arm: Option<&Expr>| {
+            self.nested(|w| arm.into_iter().for_each(|arm| w.check_choices(arm)))
+        };
+        let arms = arms.map(check);
+        self.if_else(test, &arms);
+    }
+
     fn check_mark(&mut self, mark: Mark, decision: Decision, span: Span) {
         if let Some(mark) = mark {
             let number = self.printer.legend.decision(decision, span);
@@ -132,7 +157,7 @@ impl Writer<'_, '_> {
             let Some(Cells { size, .. }) = self.cells(holder) else {
                 continue;
             };
-            let (name, offset) = (name(holder), self.offset(place, true));
+            let (name, offset) = (name(holder), self.wanted_offset(place));
             let run = |(start, bytes): (u64, u64)| {
                 let count = bytes.div_ceil(size);
                 format!("k_c->marks->{name} + ({offset} + {start}) / {size}, {count}")

@@ -3,6 +3,7 @@
 //! Invariant: none of it changes a value of the kernel's, or where control goes. A work-item keeps
 //! what it finds to its end, so the proofs and the plan for barriers hold as they are.
 
+mod checker;
 mod legend;
 mod marks;
 mod shadow;
@@ -12,8 +13,9 @@ use std::sync::Arc;
 
 use super::Printer;
 use super::function::Writer;
+use super::support::ALARM;
 use crate::analysis::sanitizer::Sanitizer;
-use crate::body::tree::{Argument, Effect, Party, Stmt};
+use crate::body::tree::{Effect, Party, Stmt};
 pub(super) use legend::Legend;
 use legend::{BARRIERS, DECISION, RACE, UNSET};
 
@@ -43,14 +45,6 @@ fn bare(source: &str) -> String {
     code.flat_map(|line| [line, "\n"]).collect()
 }
 
-/// The fence flags of a barrier, if `effect` is one.
-pub(super) fn fences(effect: &Effect) -> Option<&str> {
-    match effect.arguments.first() {
-        Some(Argument::Text(flags)) if effect.party != Party::Item => Some(flags),
-        _ => None,
-    }
-}
-
 impl<'a> Printer<'a> {
     pub(super) fn sanitizing(&self) -> Option<&'a Sanitizing> {
         self.target.sanitizing.as_ref()
@@ -65,7 +59,7 @@ impl<'a> Printer<'a> {
         let mut members = String::from(
             "    uint found, found_tag, has_acquired, trusts_groups, first_mate, mates;\n    \
              ulong found_at, found_other, now_local, now_global, tick, span;\n    \
-             private k_all_marks *marks;\n",
+             private k_all_marks *marks;\n    private char *copy;\n",
         );
         for shadow in &sanitizing.plan.shadows {
             let (space, number) = (sanitizing.space_of(shadow), shadow.object);
@@ -74,7 +68,8 @@ impl<'a> Printer<'a> {
         let hash_shift = (sanitizing.plan.accesses | 1).ilog2() + 1;
         let functions = format!(
             "enum {{ k_ITEM_SHIFT = {ITEM_SHIFT}, k_HASH_SHIFT = {hash_shift}, k_RACE = {RACE}, \
-             k_DECISION = {DECISION}, k_BARRIERS = {BARRIERS}, k_UNSET = {UNSET} }};\n{}",
+             k_DECISION = {DECISION}, k_BARRIERS = {BARRIERS}, k_UNSET = {UNSET}, k_ALARM_SHIFT = {} }};\n{}",
+            ALARM.ilog2(),
             bare(include_str!("common.cl"))
         );
         [marks::declaration(&sanitizing.plan), members, functions]
@@ -107,7 +102,7 @@ impl Writer<'_, '_> {
     }
 
     fn count_barrier(&mut self, effect: &Effect, plan: &Sanitizer) {
-        let Some(flags) = fences(effect) else {
+        let Some(orders) = effect.orders() else {
             return;
         };
         if effect.party == Party::SubGroup {
@@ -116,10 +111,12 @@ impl Writer<'_, '_> {
                  k_c->first_mate = k_item_of(k_c, k_c->now_local) - get_sub_group_local_id();",
             );
         }
-        let orders =
-            ["local", "global"].map(|space| (space, flags.contains(&space.to_uppercase())));
-        let number = (self.printer.legend).barrier(effect.span, orders.map(|order| order.1));
-        for (space, _) in orders.into_iter().filter(|order| order.1) {
+        let number = self.printer.legend.barrier(effect.span, orders);
+        for (space, _) in ["local", "global"]
+            .iter()
+            .zip(orders)
+            .filter(|order| order.1)
+        {
             self.line(format!(
                 "k_c->now_{space} = k_pass(k_c, k_c->now_{space}, {number});"
             ));

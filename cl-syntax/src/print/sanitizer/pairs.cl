@@ -1,7 +1,7 @@
 // What is done to a pair of stamps in the address space `SPACE`.
 //
-// A work-item first leaves its own stamp and then looks at those of others. So of two that race, at
-// least one sees the other, whatever the timing.
+// A work-item leaves its own stamp, goes by what that returns, and only then looks at the stamps of
+// others. So of two that race, at least one sees the other.
 
 // Leaves the stamp of an access that others may make at the same time. The first stamp stays with
 // the first group to get here. The second is of another group, or else of another work-item.
@@ -17,9 +17,8 @@ static int k_share_SPACE(private k_context *k_c, volatile SPACE ulong *k_pair, u
         k_first = k_seen;
     }
     if (k_is_own(k_first, k_me) || (k_second != 0 && k_is_foreign(k_c, k_first, k_second))) return 0;
-    if (k_is_foreign(k_c, k_first, k_me)) atom_xchg(k_pair + 1, k_me);
-    else atom_cmpxchg(k_pair + 1, k_second, k_me);
-    return 1;
+    if (k_is_foreign(k_c, k_first, k_me)) return atom_xchg(k_pair + 1, k_me) != k_me;
+    return atom_cmpxchg(k_pair + 1, k_second, k_me) == k_second;
 }
 
 // Leaves the stamp of a write, and returns that of a write of another value which it races with.

@@ -2,115 +2,21 @@
 
 use super::legend::Access;
 use super::{Sanitizing, bare};
-use crate::analysis::sanitizer::runs;
 use crate::analysis::sanitizer::shadow::{Extent, Shadow, Use};
-use crate::body::tree::{Expr, Place, Root, Stmt};
-use crate::body::ty::Ty;
+use crate::analysis::sanitizer::{LARGEST_CELL, runs};
+use crate::body::tree::{Expr, Place, Root, Stmt, Wanted};
 use crate::model::types::Scalar;
 use crate::print::Hidden;
 use crate::print::entry::Stretch;
 use crate::print::function::Writer;
 
-/// How much of what an access reads from local memory must have been set.
-#[derive(Clone, Copy)]
-enum Needs {
-    Nothing,
-    /// A struct may be copied with some members unset.
-    Some,
-    All,
-}
-
-impl Needs {
-    fn of(statement: &Stmt, place: &Place) -> Needs {
-        let only_sets = |name: &str| {
-            let words = ["_store", "_init", "_clear", "_xchg", "atomic_exchange"];
-            words.iter().any(|word| name.contains(word))
-        };
-        match statement {
-            Stmt::Effect(effect) if only_sets(&effect.name) => Needs::Nothing,
-            _ if place.ty.is_aggregate() => Needs::Some,
-            _ => Needs::All,
-        }
-    }
-}
-
-impl Sanitizing {
-    /// The address space that a shadow lies in.
-    pub(super) fn space_of(&self, shadow: &Shadow) -> &'static str {
-        match shadow.is_local && self.fits_local {
-            true => "local",
-            false => "global",
-        }
-    }
-
-    /// The function, after its name, that checks some cells of `shadow` for one use.
-    fn checker(&self, shadow: &Shadow, own: Use) -> String {
-        let (space, number, size) = (self.space_of(shadow), shadow.object, shadow.cell);
-        let now = if shadow.is_local { "local" } else { "global" };
-        let stamps = shadow.stamps();
-        let mut cell = String::new();
-        let mut line = |text: &str| cell.extend(["        ", text, "\n"]);
-        let seeks_unset = shadow.is_local && own != Use::Write;
-        let writers = [Use::Write, Use::Update].into_iter();
-        let writers = writers.filter_map(|writer| shadow.pair(writer));
-        let writers: String = writers.map(|pair| format!(" | k_cell[{pair}]")).collect();
-        let look = format!("if ((0UL{writers}) == 0 && k_unsets++ == 0) k_first = k_at;");
-        // An update sets the cell, so it must look first.
-        if seeks_unset && own == Use::Update {
-            line(&look);
-        }
-        match shadow.pair(own) {
-            Some(pair) if own == Use::Write => line(&format!(
-                "k_other = k_claim_{space}(k_c, k_cell + {pair}, k_me | k_hash(k_value + k_i * {size}, {size}));"
-            )),
-            // What was in order for the work-items that the pair names may not be for this one.
-            Some(pair) if self.plan.has_other_order => {
-                line(&format!("k_share_{space}(k_c, k_cell + {pair}, k_me);"))
-            }
-            Some(pair) => line(&format!(
-                "if (!k_share_{space}(k_c, k_cell + {pair}, k_me)) continue;"
-            )),
-            None => {}
-        }
-        if seeks_unset && own != Use::Update {
-            line(&look);
-        }
-        for (index, &other) in shadow.pairs.iter().enumerate() {
-            if other != own && own.conflicts(other) {
-                line(&format!(
-                    "if (k_other == 0) k_other = k_clash_{space}(k_c, k_cell + {}, k_me);",
-                    2 * index
-                ));
-            }
-        }
-        let (start, end) = match (seeks_unset, shadow.is_local) {
-            (true, _) => (
-                "uint k_unsets = 0;\n    ulong k_first = 0;".to_owned(),
-                format!(
-                    "    if (k_rarely(k_unsets >= k_value)) k_unset(k_c, k_me, {number}, k_first);\n"
-                ),
-            ),
-            (_, true) => Default::default(),
-            (_, false) => (format!("if (!k_c->shadow{number}) return;"), String::new()),
-        };
-        // A write is given its bytes. Any other use is told how many unset cells are a finding.
-        let value = match own {
-            Use::Write => "private const char *",
-            _ => "uint ",
-        };
-        format!(
-            "(private k_context *k_c, uint k_access, ulong k_at, uint k_count, {value}k_value) {{\n    \
-                 {start}\n    \
-                 ulong k_me = k_c->now_{now} | k_access;\n    \
-                 for (uint k_i = 0; k_i < k_count; k_i++, k_at += {size}) {{\n        \
-                     volatile {space} ulong *k_cell = k_c->shadow{number} + k_at / {size} * {stamps};\n        \
-                     ulong k_other = 0;\n\
-                     {cell}        \
-                     if (k_rarely(k_other)) k_race(k_c, k_me, k_other, {number}, k_at);\n    \
-                 }}\n\
-                 {end}\
-             }}\n"
-        )
+/// How many of the `count` cells that a statement reads from local memory may be unset.
+fn allowed_unset(statement: &Stmt, place: &Place, count: u64) -> u64 {
+    match statement {
+        Stmt::Effect(effect) if effect.replaces() => count,
+        // A struct may be copied with some members unset.
+        _ if place.ty.is_aggregate() => count - 1,
+        _ => 0,
     }
 }
 
@@ -126,6 +32,11 @@ impl Writer<'_, '_> {
         };
         self.line("k_all_marks k_own_marks = {0};");
         self.line("k_c->marks = &k_own_marks;");
+        let bytes = plan.largest_store.max(1);
+        self.line(format!(
+            "char k_own_copy[{bytes}] __attribute__((aligned({LARGEST_CELL})));"
+        ));
+        self.line("k_c->copy = k_own_copy;");
         self.line("k_begin(k_c);");
         let mut params = Vec::new();
         for Shadow { object, .. } in plan.global() {
@@ -176,38 +87,33 @@ impl Writer<'_, '_> {
         let objects = pointers.of_place(body, self.position, place);
         let shadows = objects.iter().filter_map(|&n| sanitizing.plan.shadow(n));
         let shadows: Vec<&Shadow> = shadows.collect();
-        let Some(widest) = shadows.iter().map(|shadow| shadow.cell).max() else {
+        if shadows.is_empty() || place.size == 0 {
             return;
-        };
+        }
         let only = objects.first().copied().filter(|_| objects.len() == 1);
         let number = self.printer.legend.access(Access {
             span: place.span,
             writes,
-            is_atomic: matches!(statement, Stmt::Effect(_)),
+            is_atomic: matches!(statement, Stmt::Effect(_)) && statement.stored().is_none(),
             object: only,
         });
-        let inner = self.nested(|writer| {
-            if let Stmt::Store(_, value) = statement
-                && place.size > 0
-            {
-                writer.copy_value(place, value, widest);
-            }
-            for shadow in shadows {
-                let calls = writer.checks(sanitizing, shadow, statement, place, number);
-                match only {
-                    Some(_) => writer.line(calls),
-                    None => {
-                        let is_there = writer.is_in_object(place, shadow.object);
-                        writer.line(format!("if ({is_there}) {{ {calls} }}"));
-                    }
+        if let Some(value) = statement.stored() {
+            self.copy_value(place, value);
+        }
+        for shadow in shadows {
+            let calls = self.checks(sanitizing, shadow, statement, place, number);
+            match only {
+                Some(_) => self.line(calls),
+                None => {
+                    let is_there = self.is_in_object(place, shadow.object);
+                    self.line(format!("if ({is_there}) {{ {calls} }}"));
                 }
             }
-        });
-        self.braced("", &inner);
+        }
     }
 
-    /// Declares `k_value`, with the bytes that a store is about to write.
-    fn copy_value(&mut self, place: &Place, value: &Expr, align: u64) {
+    /// Puts the bytes that a store is about to write in the work-item's place for a copy.
+    fn copy_value(&mut self, place: &Place, value: &Expr) {
         let text = self.expr(value);
         let packing = match &place.root {
             Root::Pointer(pointee) => pointee.packing.as_ref(),
@@ -215,9 +121,8 @@ impl Writer<'_, '_> {
         };
         let (ty, text) = match packing {
             Some((Scalar::Half, suffix)) => {
-                self.line("ushort16 k_value = 0;");
                 return self.line(format!(
-                    "vstore{suffix}({text}, 0, (private half *)&k_value);"
+                    "vstore{suffix}({text}, 0, (private half *)k_c->copy);"
                 ));
             }
             None if place.lanes.is_empty() => (
@@ -226,10 +131,21 @@ impl Writer<'_, '_> {
             ),
             _ => (self.value_type(&value.ty), text),
         };
-        let align = align.max(Ty::align(&value.ty));
-        self.line(format!(
-            "{ty} k_value __attribute__((aligned({align}))) = {text};"
-        ));
+        let name = format!("k_copy_{ty}");
+        let definition = format!("typedef {ty} __attribute__((may_alias)) {name};\n");
+        let name = self.printer.definitions.add(name, |_| definition);
+        self.line(format!("*(private {name} *)k_c->copy = {text};"));
+    }
+
+    /// The offset in its object that the [`runs`] of a place are counted from.
+    pub(super) fn wanted_offset(&mut self, place: &Place) -> String {
+        let offset = self.offset(place, true);
+        match (&place.wanted, place.ty.number()) {
+            (Some(Wanted::Lane(index)), Some((scalar, _))) => {
+                format!("{offset} + (ulong){} * {}", self.expr(index), scalar.size())
+            }
+            _ => offset,
+        }
     }
 
     /// The calls that check access `number`, if it is in the memory of `shadow`.
@@ -250,14 +166,12 @@ impl Writer<'_, '_> {
         definitions.add(name.clone(), |_| {
             format!("static void {name}{}", sanitizing.checker(shadow, own))
         });
-        let (offset, mut copied) = (self.offset(place, true), 0);
+        let (offset, mut copied) = (self.wanted_offset(place), 0);
         let call = |(start, size): (u64, u64)| {
             let count = size.div_ceil(shadow.cell);
-            let value = match (own, Needs::of(statement, place)) {
-                (Use::Write, _) => format!("(private const char *)&k_value + {copied}"),
-                (_, Needs::Nothing) => format!("{}", count + 1),
-                (_, Needs::Some) => format!("{count}"),
-                (_, Needs::All) => "1".into(),
+            let value = match own {
+                Use::Write => format!("k_c->copy + {copied}"),
+                _ => allowed_unset(statement, place, count).to_string(),
             };
             copied += size;
             format!("{name}(k_c, {number}, {offset} + {start}, {count}, {value});")

@@ -76,3 +76,18 @@ fn relaxed_atomics_order_nothing() {
     case.unwrap()
         .finds(&["data race", "(k.cl:4)", "(k.cl:1)", "in another group"]);
 }
+
+#[test]
+fn atomic_init_is_a_plain_write() {
+    let case = kernel(
+        "local atomic_int count;
+        if (me == 7) atomic_init(&count, 0);
+        if (!bug) barrier(CLK_LOCAL_MEM_FENCE);
+        if (me == 3) atomic_fetch_add_explicit(&count, 1, memory_order_relaxed, memory_scope_work_group);",
+    )
+    .in_one_group()
+    .in_later_c();
+    cl_tests::require!(case.is_some(), "the atomics of C11");
+    let deeds = [("7", "wrote", 2), ("3", "atomically changed", 4)];
+    case.unwrap().races("count", deeds, NO_BARRIER);
+}

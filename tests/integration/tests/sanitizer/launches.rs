@@ -1,6 +1,6 @@
 //! How the sanitizer is turned on, and what it does with arguments, errors and the device's limits.
 
-use cl_runtime::{Context, ErrorKind, Local, NdRange, Program, Queue, Result, kernels};
+use cl_runtime::{Context, DeviceType, ErrorKind, Local, NdRange, Program, Queue, Result, kernels};
 use cl_tests::{assert_refused, is_oclgrind, is_rerun, require, rerun};
 
 use crate::queue;
@@ -16,6 +16,23 @@ mod source {
         kernel void spread(global int *out, local uchar *tile) {
             tile[0] = 1;
             if (get_global_id(0) == 0) out[0] = tile[0];
+        }
+        kernel void widen(global float *to, global const uchar *from) {
+            to[get_global_id(0)] = from[get_global_id(0)];
+        }
+        typedef struct { int a[200]; } Large;
+        #define THRICE(x) x x x
+        kernel void scatter(global Large *to) {
+            Large own;
+            for (int i = 0; i < 200; i++) own.a[i] = i;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            to += 27 * get_global_id(0);
+            THRICE(THRICE(THRICE(own.a[get_local_id(0) % 200]++; *to++ = own;)))
+        }
+        kernel void table(global int *out, int n) {
+            char own[4000];
+            for (int i = 0; i < n; i++) own[i] = i;
+            if (own[get_global_id(0)]) out[get_global_id(0)] = 1;
         }
         kernel void wait(int rounds) {
             for (int i = get_group_id(0) == 0 ? rounds : 0; i > 0; i--) barrier(CLK_LOCAL_MEM_FENCE);
@@ -147,6 +164,54 @@ fn parts_of_one_buffer_do_not() -> Result<()> {
     program.shift(&mut left, &right, 1).launch(&queue, 4)?;
     drop((left, right));
     assert_eq!(queue.download(&x)?, [1, 1, 1, 1, 0, 0, 0, 0, 0]);
+    Ok(())
+}
+
+#[test]
+fn parts_of_one_buffer_each_get_the_shadow_that_suits_them() -> Result<()> {
+    let queue = queue();
+    let program = source::build(queue.context())?;
+    // With the cells of `from`, the shadow of `to` would be eight times as large.
+    let bytes = (queue.device().max_allocation() as usize / 4 + 4).next_multiple_of(4);
+    let mut x = queue.zeros::<u8>(bytes + 1)?;
+    let (mut to, from) = x.split_at_mut(bytes)?;
+    let refused = program.widen(&mut to.cast_mut()?, &from).launch(&queue, 1);
+    assert_refused(
+        refused,
+        ErrorKind::TooLarge,
+        &[&format!("needs {} bytes", 4 * bytes)],
+    );
+    Ok(())
+}
+
+#[test]
+fn its_private_memory_does_not_overflow_a_stack() -> Result<()> {
+    let queue = queue();
+    let program = source::build(queue.context())?;
+    let limits = program
+        .scatter(&mut queue.zeros(1)?)
+        .limits(queue.device())?;
+    let group = limits
+        .max_group_size
+        .min(if is_oclgrind() { 2 } else { 1024 });
+    let mut to = queue.zeros(27 * group)?;
+    (program.scatter(&mut to)).launch(&queue, NdRange::new(group).local(group))?;
+    assert_eq!(queue.read_at(&to, 26)?.a[..2], [27, 1]);
+    Ok(())
+}
+
+#[test]
+fn a_limit_that_it_lowers_names_it() -> Result<()> {
+    let queue = queue();
+    let is_cpu = queue.device().device_type() == DeviceType::Cpu;
+    require!(is_cpu, "a CPU, whose stack holds a whole group", Ok(()));
+    let (program, mut out) = (source::build(queue.context())?, queue.zeros(256)?);
+    let refused = (program.table(&mut out, 4000)).launch(&queue, NdRange::new(256).local(256));
+    assert_refused(
+        refused,
+        ErrorKind::TooLarge,
+        &["with what the sanitizer adds"],
+    );
     Ok(())
 }
 

@@ -264,3 +264,14 @@ fn a_sub_group_barrier_orders_only_its_sub_group() {
         .over(NdRange::new([64, 2]).local([64, 2]))
         .finds(&["`l[0]`", "[36, 1] read", "[0, 0] wrote"]);
 }
+
+#[test]
+fn a_lane_that_an_index_picks_is_all_that_is_read() {
+    kernel(
+        "local int4 v[16];
+        v[me / 4][me % 4] = me;
+        g[id] = v[me / 4][bug && me == 6 ? 3 : me % 4];",
+    )
+    .in_one_group()
+    .races("v[1]", [("6", "read", 3), ("7", "wrote", 2)], NO_BARRIER);
+}

@@ -77,3 +77,28 @@ fn a_fault_is_told_and_not_what_it_left_unset() {
     .error();
     assert_eq!(error.kind(), ErrorKind::OutOfBounds, "{error}");
 }
+
+#[test]
+fn a_copy_of_3_vectors_needs_no_fourth_lane() {
+    kernel(
+        "local int3 v[64];
+        v[me].xy = 1;
+        if (!bug || me != 7) v[me].z = 1;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        event_t copied = async_work_group_copy((global int3 *)g, v, 64, 0);
+        wait_group_events(1, &copied);",
+    )
+    .in_one_group()
+    .finds(&["`v[7]` (k.cl:5)", "never set"]);
+}
+
+#[test]
+fn a_fault_is_told_and_not_the_race_that_comes_of_it() {
+    let error = kernel(
+        "l[me] = me + g[g[200] + (bug && me == 9 ? 1000 : 201)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        g[id - me + l[63 - me]] = id;",
+    )
+    .error();
+    assert_eq!(error.kind(), ErrorKind::OutOfBounds, "{error}");
+}

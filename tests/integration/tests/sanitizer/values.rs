@@ -105,3 +105,9 @@ fn what_decides_a_barrier_is_checked() {
     .after("int after(int n) { barrier(CLK_LOCAL_MEM_FENCE); return n; }")
     .finds(&["a branch (k.cl:2) that depends on `n`"]);
 }
+
+#[test]
+fn a_choice_is_a_branch_where_it_is_evaluated() {
+    kernel("int unset; g[id] = bug && id == 5 ? (unset ? 1 : 2) : 3;")
+        .finds(&["a branch (k.cl:1) that depends on `unset` in work-item 5,"]);
+}
