@@ -190,7 +190,12 @@ impl Program {
         if object.is_built_for(&devices[0])? {
             return Ok(Self(Arc::new(object)));
         }
-        object.build("").map_err(BuildFailure::verbatim)
+        object.build("").map_err(|failure| {
+            let names = names.to_string_lossy();
+            (failure.verbatim()).about(format_args!(
+                "the driver lists `{names}` as built in, but cannot make it"
+            ))
+        })
     }
 }
 

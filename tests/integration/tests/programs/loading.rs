@@ -201,7 +201,7 @@ fn spir_is_built_for_some_devices() {
 }
 
 #[test]
-fn a_built_in_kernel_runs() -> Result<()> {
+fn a_built_in_kernel_runs_or_is_said_to_be_broken() -> Result<()> {
     const ADD: &str = "pocl.add.i8";
     let queue = cl_tests::queue();
     let has_it = queue
@@ -209,10 +209,19 @@ fn a_built_in_kernel_runs() -> Result<()> {
         .built_in_kernels()
         .iter()
         .any(|name| name == ADD);
-    // PoCL 3 lists them, but cannot build them.
-    let is_old = queue.device().platform().version_text().contains("PoCL 3.");
-    require!(has_it && !is_old, "PoCL's built-in kernels", Ok(()));
-    let mut add = Program::from_built_in_kernels(queue.context(), &[ADD])?.kernel(ADD)?;
+    require!(has_it, "PoCL's built-in kernels", Ok(()));
+    let mut add = match Program::from_built_in_kernels(queue.context(), &[ADD]) {
+        Ok(program) => program.kernel(ADD)?,
+        // Debian's and conda-forge's packages lack the file that PoCL builds them from.
+        refused => {
+            assert_refused(
+                refused,
+                ErrorKind::Build,
+                &["lists `pocl.add.i8` as built in"],
+            );
+            return Ok(());
+        }
+    };
     let (x, y) = (queue.upload(&[1i8, 2, 3])?, queue.upload(&[10i8, 20, 30])?);
     let mut sum = queue.zeros::<i8>(3)?;
     add.set_arg(0, &x)?.set_arg(1, &y)?.set_arg(2, &mut sum)?;
