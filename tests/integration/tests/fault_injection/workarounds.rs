@@ -134,3 +134,33 @@ fn nvidia_fills_nothing_past_a_gibibyte() {
         assert_eq!(arguments_of(&calls, "clEnqueueFillBuffer").len(), 0);
     });
 }
+
+#[test]
+fn link_options_reach_a_driver_that_is_not_known_to_reject_them() {
+    static GIVEN: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    faked(|driver| {
+        // SAFETY: a platform can have any name, and a link needs no options.
+        unsafe {
+            answer(
+                driver,
+                "clGetPlatformInfo",
+                sys::CL_PLATFORM_NAME,
+                b"Other\0",
+            );
+            driver.on("clLinkProgram", |call| {
+                GIVEN.lock().unwrap().push(call.text(3));
+                Some(call.forward_with(&[(3, 0)]))
+            });
+        }
+        let builder = Program::builder(&cl_runtime::Context::new().unwrap());
+        let part = builder.source("kernel void k(int a) {}").compile().unwrap();
+        let options = cl_runtime::BuildOptions::new()
+            .no_signed_zeros()
+            .finite_math();
+        Program::link_with(&[&part], &options).unwrap();
+        assert_eq!(
+            *GIVEN.lock().unwrap(),
+            ["-cl-finite-math-only -cl-no-signed-zeros"]
+        );
+    });
+}
