@@ -70,7 +70,7 @@
 //! |---|---|
 //! | `ndarray` | Transfers of arrays of any shape and strides |
 //! | `image` | Conversions between the `image` crate's pictures and [`Image2d`] |
-//! | `opencl3` | `from_opencl3` and `to_opencl3` on each handle, such as [`Queue`] and [`Buffer`] |
+//! | `opencl3` | `from_opencl3` and `to_opencl3` on [`Queue`], [`Buffer`] and the other common handles |
 //! | `glam`, `mint` | Conversions to and from the vector types |
 //! | `num-complex` | Conversions to and from [`Float2`] and [`Double2`] |
 

@@ -90,6 +90,9 @@ fn main() -> Result<()> {
         mistake.expect_err("it is out of bounds")
     );
 
+    // Only our waits and reads return a launch's fault.
+    new_queue.finish()?;
+
     // The old program goes on, and sees the result.
     let mut result = vec![0.0; n];
     // SAFETY: `result` is as long as the buffer, and the read blocks.

@@ -97,9 +97,10 @@ impl fmt::Display for DeviceTypes {
             Self::DEFAULT => "default".into(),
             _ => DeviceType::from_bits(one.bits()).to_string(),
         };
-        match self.is_empty() {
+        let names = Vec::from_iter((*self & Self::all()).iter().map(name));
+        match names.is_empty() {
             true => f.pad("none"),
-            false => f.pad(&Vec::from_iter(self.iter().map(name)).join(" or ")),
+            false => f.pad(&names.join(" or ")),
         }
     }
 }

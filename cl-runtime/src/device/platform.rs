@@ -103,7 +103,7 @@ impl Platform {
     /// Its devices of a type, or of any of several, which may be none:
     /// `platform.devices_of_type(DeviceType::Gpu | DeviceType::Cpu)`.
     pub fn devices_of_type(&self, types: impl Into<DeviceTypes>) -> Result<Vec<Device>> {
-        let types = types.into();
+        let types = types.into() & DeviceTypes::all();
         let mut devices = Vec::new();
         // Drivers differ on a mask that is empty, or that has the default beside other types.
         for one in types.iter() {

@@ -37,7 +37,9 @@ impl Device {
         for device in &all {
             suitable.push(device.is_of(types)?);
         }
-        best(&all, &format!("the type {types}"), |at, _| suitable[at])
+        best(&all, &format!("the type {types}; there are"), |at, _| {
+            suitable[at]
+        })
     }
 
     /// Whether it is of one of `types`.
@@ -72,16 +74,20 @@ fn choose(devices: Vec<Device>, request: &str, selector: &str) -> Result<Device>
     let device_type = DeviceType::ALL
         .into_iter()
         .find(|kind| kind.to_string().to_lowercase() == selector);
-    best(&devices, request, |at, device| match (index, device_type) {
-        (Some(index), _) => at == index,
-        (_, Some(device_type)) => device.device_type() == device_type,
-        _ => [device.name(), device.platform().name()]
-            .iter()
-            .any(|name| name.to_lowercase().contains(&selector)),
+    let request = format!("{request}; give an index, a type or part of a name from");
+    best(&devices, &request, |at, device| {
+        match (index, device_type) {
+            (Some(index), _) => at == index,
+            (_, Some(device_type)) => device.device_type() == device_type,
+            _ => [device.name(), device.platform().name()]
+                .iter()
+                .any(|name| name.to_lowercase().contains(&selector)),
+        }
     })
 }
 
-/// The best of the `devices` that `matches` accepts by their index. `request` names those in an error.
+/// The best of the `devices` that `matches` accepts by their index. In an error, `request` names
+/// those, and leads up to a list of all.
 fn best(
     devices: &[Device],
     request: &str,
@@ -106,10 +112,7 @@ fn best(
                 .enumerate()
                 .map(|(at, device)| format!("\n  {at}: {device}"))
                 .collect();
-            refuse!(
-                NoDevice,
-                "no device matches {request}; give an index, a type or part of a name from:{choices}"
-            )
+            refuse!(NoDevice, "no device matches {request}:{choices}")
         }
     }
 }

@@ -78,7 +78,6 @@ impl Quirks {
                 cancels_at_exit: true,
                 crashes_at_exit: true,
                 maps_on_one_device: true,
-                rejects_link_options: true,
                 ..Self::default()
             },
             "NVIDIA CUDA" => Self {

@@ -17,6 +17,7 @@ use crate::exec::queue::Queue;
 use crate::launch::kernel::Kernel;
 use crate::memory::buffer::Buffer;
 use crate::memory::image::{Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d};
+use crate::memory::sampler::Sampler;
 use crate::program::Program;
 
 impl Platform {
@@ -101,15 +102,18 @@ impl<T: Pod> Buffer<T> {
     /// # Safety
     ///
     /// Nothing else may use its memory while a command or a map of ours does. Sharing one in-order
-    /// queue sees to that for commands. If it lies in host memory, that counts as used for as long
-    /// as this lives, and must be aligned as [`from_raw`](Self::from_raw) says.
+    /// queue sees to that for commands.
+    ///
+    /// As with any buffer of `opencl3`, the host must not read what was never written. Host memory
+    /// that it lies in must outlast this too, and be aligned as [`from_raw`](Self::from_raw) says.
     pub unsafe fn from_opencl3(buffer: &opencl3::memory::Buffer<T>) -> Result<Self> {
         // SAFETY: `buffer` owns a reference to its handle, and the caller vouches for its other uses.
         unsafe { Self::from_raw(buffer.get()) }
     }
 
     /// The same buffer, for `opencl3`, whose commands on it are `unsafe` and are not put in order with
-    /// ours. OpenCL has no empty buffer, so that is an error.
+    /// ours. Its reads do not return a launch's fault, so call [`Queue::finish`] before them. OpenCL has
+    /// no empty buffer, so that is an error.
     pub fn to_opencl3(&self) -> Result<opencl3::memory::Buffer<T>> {
         if self.is_empty() {
             refuse!(
@@ -144,6 +148,19 @@ macro_rules! images {
 
 images!(Image1d Image1dBuffer Image1dArray Image2d Image2dArray Image3d);
 
+impl Sampler {
+    /// The same sampler.
+    pub fn from_opencl3(sampler: &opencl3::memory::Sampler) -> Result<Self> {
+        // SAFETY: `sampler` owns a reference to its handle.
+        unsafe { Self::from_raw(sampler.get()) }
+    }
+
+    /// The same sampler, for `opencl3`.
+    pub fn to_opencl3(&self) -> Result<opencl3::memory::Sampler> {
+        Ok(opencl3::memory::Sampler::new(self.retain_raw()?))
+    }
+}
+
 impl Program {
     /// Takes over a program that is built. Its kernels have only `launch_unchecked`; to get `launch`,
     /// build its source with [`Program::from_source`].
@@ -156,6 +173,13 @@ impl Program {
     /// this builds one anew: from the source, or else from the binary, which takes a single device.
     pub fn to_opencl3(&self) -> Result<opencl3::program::Program> {
         use opencl3::program::Program as Theirs;
+        // It asks for the kernels' names, which some drivers crash on if there are none.
+        if self.kernel_names()?.is_empty() {
+            refuse!(
+                Unsupported,
+                "`opencl3` cannot build a program that has no kernel"
+            );
+        }
         let (context, first) = (self.context().to_opencl3()?, &self.devices()[0]);
         let devices = Vec::from_iter(self.devices().iter().map(Device::as_raw));
         let made = match self.source()?.filter(|source| !source.is_empty()) {
@@ -180,9 +204,11 @@ impl Program {
 }
 
 impl Kernel {
-    /// Takes over a kernel, without its arguments. It has only `launch_unchecked`.
+    /// Takes over a kernel, without its arguments. It has only `launch_unchecked`, for which its program
+    /// must not have been built again.
     pub fn from_opencl3(kernel: opencl3::kernel::Kernel) -> Result<Self> {
         // SAFETY: `kernel` owns a reference to its handle, and is gone before this can be launched.
+        // OpenCL refuses to build a program again while it has a kernel.
         unsafe { Self::from_raw(kernel.get()) }
     }
 

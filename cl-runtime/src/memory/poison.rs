@@ -18,10 +18,13 @@ impl<T> Slice<T> {
 
 impl Pixels {
     /// Accepts the pixels as they are, although a launch that they depend on has faulted: see
-    /// [`Slice::clear_fault`].
+    /// [`Slice::clear_fault`]. On a whole image, that goes for all its mip levels.
     pub fn clear_fault(&mut self) {
-        if !self.is_empty() {
-            self.object().usage.poison().clear(self.area().extent());
+        let (area, object) = (self.area(), self.object());
+        if area.is_whole() {
+            object.usage.poison().clear(object.extent);
+        } else if !self.is_empty() {
+            object.usage.poison().clear(area.extent());
         }
     }
 }

@@ -28,7 +28,7 @@ impl Program {
 
     /// [`link`](Self::link) with options. A linker takes `fast_math`, `finite_math`, `inexact_math`,
     /// `no_signed_zeros`, `denormals_are_zero` and raw ones. It may apply them to every part but a
-    /// [`library`](CompiledProgram::library), or to none, as on PoCL and Intel's CPU runtime.
+    /// [`library`](CompiledProgram::library), or to none, as on PoCL.
     pub fn link_with(parts: &[&CompiledProgram], options: &BuildOptions) -> Result<Self> {
         let rejects =
             |part: &&CompiledProgram| part.context().platform().quirks().rejects_link_options;

@@ -184,6 +184,16 @@ impl Program {
     pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
         let object = unsafe { adopt(raw) }?;
+        let (device, key) = (object.devices[0].id(), sys::CL_PROGRAM_BINARY_TYPE);
+        let kind = object.handle.build_info(device, key).value()?;
+        if let sys::CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT | sys::CL_PROGRAM_BINARY_TYPE_LIBRARY =
+            kind
+        {
+            refuse!(
+                InvalidInput,
+                "this program is compiled but not linked; link it, or adopt it with `CompiledProgram::from_raw`"
+            );
+        }
         Ok(Self(Arc::new(object)))
     }
 

@@ -7,12 +7,15 @@ use crate::error::{Result, refuse};
 
 pub(crate) const ARG_INFO: &str = "-cl-kernel-arg-info";
 
+/// Linkers differ on how this is spelled, as editions of the specification do, so none is given it.
+const SIGNED_ZEROS: &str = "-cl-no-signed-zeros";
+
 /// The listed options that a linker takes too.
 const LINKED: [&str; 5] = [
     "-cl-denorms-are-zero",
     "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
-    "-cl-no-signed-zeros",
+    SIGNED_ZEROS,
     "-cl-unsafe-math-optimizations",
 ];
 
@@ -116,14 +119,15 @@ impl BuildOptions {
     /// [`flags`](Self::flags), if a linker takes them all. The listed ones only allow changes, so they
     /// are left out for one that `rejects` them.
     pub(super) fn link_flags(&self, rejects: bool) -> Result<String> {
-        match self.flags.iter().find(|flag| !LINKED.contains(flag)) {
-            Some(flag) => refuse!(
+        if let Some(flag) = self.flags.iter().find(|flag| !LINKED.contains(flag)) {
+            refuse!(
                 InvalidInput,
                 "`{flag}` is not an option for linking; give it when each part is compiled"
-            ),
-            None if rejects => Ok(self.raw.join(" ")),
-            None => Ok(self.flags()),
+            );
         }
+        let mut taken = self.clone();
+        taken.flags.retain(|&flag| !rejects && flag != SIGNED_ZEROS);
+        Ok(taken.flags())
     }
 
     /// The options as the driver takes them.

@@ -166,7 +166,8 @@ impl Queue {
         }
     }
 
-    /// A new buffer that holds a copy of `source`, made on the device. It does not block.
+    /// A new buffer that holds a copy of `source`, made on the device. It does not block. The copy has
+    /// no access flags, whatever `source` has.
     pub fn duplicate<T: Pod>(&self, source: &Slice<T>) -> Result<Buffer<T>> {
         let copy = |new: &mut Slice<T>| self.copy(new, source);
         if !self.context.raw().may_hold()

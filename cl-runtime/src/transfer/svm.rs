@@ -53,8 +53,8 @@ impl<T: Pod> SvmBuilder<'_, T> {
         self
     }
 
-    /// Has its address be a multiple of `bytes`, a power of two. It is always one of
-    /// [`Device::view_alignment`](crate::Device::view_alignment); a driver may refuse more.
+    /// Has its address be a multiple of `bytes`, a power of two. OpenCL gives no more than
+    /// [`Device::view_alignment`](crate::Device::view_alignment), so more is an error.
     pub fn alignment(mut self, bytes: usize) -> Self {
         self.layout.alignment = bytes;
         self
@@ -86,6 +86,13 @@ impl<T: Pod> SvmBuilder<'_, T> {
             refuse!(
                 InvalidInput,
                 "an alignment must be a power of two, not {asked}"
+            );
+        }
+        if asked > context.view_alignment().max(align_of::<T>()) {
+            refuse!(
+                Unsupported,
+                "shared virtual memory can be aligned to at most {} bytes here, not {asked}",
+                context.view_alignment()
             );
         }
         let layout = Layout {

@@ -10,10 +10,11 @@ pub(crate) mod series;
 pub(crate) mod submit;
 pub(crate) mod untracked;
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, Weak};
 
 use opencl_sys as sys;
 
@@ -31,6 +32,10 @@ use crate::driver::command::{Command, Waited, take_turn};
 use crate::driver::handle::{Handle, Kind, Raw};
 use crate::error::{ErrorKind, Result, refuse};
 use crate::profile::track::Track;
+use crate::sync::lock;
+
+/// Every live queue by its handle, so that adopting one of ours gives the same one back.
+static LIVE: Mutex<BTreeMap<usize, Weak<Owner>>> = Mutex::new(BTreeMap::new());
 
 /// Sends transfers and launches to one device.
 ///
@@ -64,6 +69,12 @@ impl Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        // Another thread may have adopted the handle since the last clone went.
+        if let Entry::Occupied(entry) = lock(&LIVE).entry(self.lane.handle.raw().addr())
+            && entry.get().strong_count() == 0
+        {
+            entry.remove();
+        }
         let (lane, track) = (Arc::clone(&self.lane), self.track.take());
         self.lane.handle.context().after_user_events(move || {
             lane.retire();
@@ -103,7 +114,8 @@ impl Queue {
         QueueBuilder::new(context)
     }
 
-    /// Wraps a `cl_command_queue`. The caller keeps its own reference.
+    /// Wraps a `cl_command_queue`. The caller keeps its own reference. If a `Queue` has that handle
+    /// already, this gives a clone of it.
     ///
     /// # Safety
     ///
@@ -123,6 +135,16 @@ impl Queue {
     }
 
     fn assemble(context: Context, handle: Handle, device: usize, properties: u64) -> Self {
+        let (mut live, address) = (lock(&LIVE), handle.raw().addr());
+        if let Some(owner) = live.get(&address).and_then(Weak::upgrade) {
+            drop(live);
+            let lane = Arc::clone(&owner.lane);
+            return Self {
+                lane,
+                context,
+                owner,
+            };
+        }
         let out_of_order = properties & sys::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0;
         let profiling = properties & sys::CL_QUEUE_PROFILING_ENABLE != 0;
         let domain = Arc::clone(context.domain());
@@ -151,13 +173,15 @@ impl Queue {
         if lane.delays_exit {
             exit::register(&lane);
         }
+        let owner = Arc::new(Owner {
+            lane: Arc::clone(&lane),
+            track,
+        });
+        live.insert(address, Arc::downgrade(&owner));
         Self {
-            owner: Arc::new(Owner {
-                lane: Arc::clone(&lane),
-                track,
-            }),
             lane,
             context,
+            owner,
         }
     }
 

@@ -63,7 +63,8 @@ impl<T: Pod> Buffer<T> {
     /// Uses of its memory through any other handle, a second `Buffer` included, are not tracked:
     /// the caller must order them against this one's, as one in-order queue does, and make none
     /// while it is mapped. Host memory beneath it must outlast it, and start at a multiple of
-    /// [`Device::view_alignment`](crate::Device::view_alignment) if a kernel is to use it.
+    /// [`Device::view_alignment`](crate::Device::view_alignment) if a kernel is to use it. The host must
+    /// not read elements that were never written.
     pub unsafe fn from_raw(raw: *mut c_void) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
         let (context, handle) = unsafe { Context::adopt("buffer", Kind::Memory, raw) }?;

@@ -73,7 +73,7 @@ impl<I: Image> ImageBuilder<I> {
     }
 
     /// Whether the driver should put it in memory that the host can reach, which makes maps cheap
-    /// (`CL_MEM_ALLOC_HOST_PTR`).
+    /// (`CL_MEM_ALLOC_HOST_PTR`). [`in_host_memory`](Self::in_host_memory) has no need of it.
     pub fn host_visible(mut self, on: bool) -> Self {
         self.host_visible = on;
         self

@@ -6,6 +6,7 @@ use crate::driver::command::Cuboid;
 use crate::error::{Result, refuse};
 use crate::exec::access::KernelAccess;
 use crate::exec::context::Context;
+use crate::exec::span::Span;
 use crate::memory::buffer::allocation::Allocation;
 
 pub(super) const MIPMAPS: &str = "cl_khr_mipmap_image";
@@ -127,8 +128,53 @@ impl Description {
         cuboid
     }
 
+    /// The size of the mip levels before `level`.
+    pub(super) fn bytes_before(&self, level: u32) -> usize {
+        (0..level).map(|earlier| self.level(earlier).bytes()).sum()
+    }
+
+    /// Where a mip level counts as lying in the image's memory, with rows `row_pitch` bytes apart, or 0
+    /// for no gaps. The levels follow each other.
+    pub(super) fn span(&self, level: u32, row_pitch: usize) -> Span {
+        let [width, height, depth] = self.level(level).size;
+        let row = width * self.pixel_bytes;
+        let row_pitch = row_pitch.max(row);
+        Span {
+            offset: self.bytes_before(level),
+            size: [row, height, depth],
+            row_pitch,
+            slice_pitch: if depth > 1 { row_pitch * height } else { 0 },
+        }
+    }
+
     /// The size of its first level.
     pub(crate) fn bytes(&self) -> usize {
         self.size.iter().product::<usize>() * self.pixel_bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_level_follows_the_coordinates_and_halves_all_but_the_layers() {
+        for (kind, size, origin, halved) in [
+            (ImageKind::Image1d, [8, 1, 1], [0, 2, 0, 0], [2, 1, 1]),
+            (ImageKind::Image1dArray, [8, 6, 1], [0, 0, 2, 0], [2, 6, 1]),
+            (ImageKind::Image2d, [8, 6, 1], [0, 0, 2, 0], [2, 1, 1]),
+            (ImageKind::Image2dArray, [8, 6, 9], [0, 0, 0, 2], [2, 1, 9]),
+            (ImageKind::Image3d, [8, 6, 9], [0, 0, 0, 2], [2, 1, 2]),
+        ] {
+            let image = Description {
+                kind,
+                format: ImageFormat::R_FLOAT,
+                size,
+                pixel_bytes: 4,
+                levels: 3,
+            };
+            assert_eq!(image.level(2).size, halved, "{kind}");
+            assert_eq!(image.cuboid(2, [0; 3], halved).origin, origin, "{kind}");
+        }
     }
 }

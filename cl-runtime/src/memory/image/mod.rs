@@ -145,6 +145,16 @@ macro_rules! image {
                 self.0.area.level(level).map(ImageViewMut::new)
             }
 
+            /// [`view`](Self::view) in a mip level.
+            pub fn level_view(&self, level: u32, origin: $point, size: $point) -> Result<ImageView<'_>> {
+                self.0.area.level(level)?.part(Self::pad(origin, 0), Self::pad(size, 1)).map(ImageView::new)
+            }
+
+            /// [`view_mut`](Self::view_mut) in a mip level.
+            pub fn level_view_mut(&mut self, level: u32, origin: $point, size: $point) -> Result<ImageViewMut<'_>> {
+                self.0.area.level(level)?.part(Self::pad(origin, 0), Self::pad(size, 1)).map(ImageViewMut::new)
+            }
+
             fn pad($pattern: $point, fill: usize) -> [usize; 3] {
                 pad([$($axis),+], fill)
             }

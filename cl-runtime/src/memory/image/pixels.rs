@@ -109,17 +109,21 @@ impl Area {
     /// Where it lies in the image's memory. It must not be empty.
     pub(crate) fn extent(&self) -> Span {
         let (whole, pixel) = (
-            self.storage.first_level,
+            (self.storage.description).span(self.level, self.storage.row_pitch),
             self.storage.description.pixel_bytes,
         );
         let ([x, y, z], [width, height, depth]) = (self.origin, self.size);
-        let start = self.level as usize * self.storage.description.bytes();
         Span {
-            offset: start + x * pixel + y * whole.row_pitch + z * whole.slice_pitch,
+            offset: whole.offset + x * pixel + y * whole.row_pitch + z * whole.slice_pitch,
             size: [width * pixel, height, depth],
             row_pitch: whole.row_pitch,
             slice_pitch: if depth > 1 { whole.slice_pitch } else { 0 },
         }
+    }
+
+    /// Whether it is what a kernel takes: all of the image's first level.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.level == 0 && self.size == self.storage.description.size
     }
 
     pub(crate) fn touch(&self, access: Access) -> Touch<'_> {

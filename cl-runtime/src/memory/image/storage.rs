@@ -26,8 +26,8 @@ pub(crate) struct Storage {
     pub(crate) object: Object,
     pub(crate) description: Description,
     pub(crate) context: Context,
-    /// Where its first level lies in the memory of its usage. Each further one counts as lying behind.
-    pub(super) first_level: Span,
+    /// The bytes from one row to the next in its buffer, or 0 for no gaps.
+    pub(super) row_pitch: usize,
     /// The host memory beneath it, if any. It is let go after the handle.
     backing: Option<Arc<Backing>>,
     /// The buffer that holds the pixels, if any.
@@ -212,18 +212,9 @@ impl Storage {
         buffer: Option<Arc<Allocation>>,
         row_pitch: usize,
     ) -> Self {
-        let [width, height, depth] = description.size;
-        let row = width * description.pixel_bytes;
-        let row_pitch = row_pitch.max(row);
-        let first_level = Span {
-            offset: 0,
-            size: [row, height, depth],
-            row_pitch,
-            slice_pitch: if depth > 1 { row_pitch * height } else { 0 },
-        };
         let extent = match description.levels {
-            1 => first_level,
-            levels => Span::run(0, levels as usize * description.bytes()),
+            1 => description.span(0, row_pitch),
+            levels => Span::run(0, description.bytes_before(levels)),
         };
         let shape = Shape::Image {
             kind: description.kind,
@@ -241,7 +232,7 @@ impl Storage {
             },
             description,
             context: context.clone(),
-            first_level,
+            row_pitch,
             backing: None,
             buffer,
             own_flags: AtomicU64::new(0),

@@ -2,7 +2,9 @@
 //! where such an array has its layer, so the real driver moves the pixels.
 
 use cl_fake_driver::Driver;
-use cl_runtime::{Context, ErrorKind, Image1dBuffer, Image2d, Image2dArray, ImageFormat, Queue};
+use cl_runtime::{
+    Context, ErrorKind, Image1dBuffer, Image2d, Image2dArray, ImageFormat, Program, Queue,
+};
 use cl_tests::{assert_refused, context, device, require};
 use opencl_sys as sys;
 
@@ -87,5 +89,43 @@ fn levels_that_cannot_be_are_refused() {
         );
         let in_host = square(&context).in_host_memory(vec![0u32; 16]);
         assert_refused(in_host, ErrorKind::InvalidInput, &["host memory"]);
+    });
+}
+
+#[test]
+fn a_fault_poisons_every_level_until_each_is_overwritten() {
+    faked(|driver| {
+        require!(device().has_images(), "images");
+        let context = with_mip_levels(driver);
+        let queue = Queue::new(&context).unwrap();
+        let source = "kernel void bad(write_only image2d_t image, global int *x) { x[x[0]] = 1; }
+            kernel void look(read_only image2d_t image, global int *x) { x[0] = 7; }";
+        let program = Program::builder(&context).source(source).build().unwrap();
+        let builder = Image2d::builder(&context, FORMAT, [4, 4]).mip_levels(3);
+        let mut image = builder.zeros().unwrap();
+        let run = |name, image: &mut Image2d| {
+            let (mut kernel, mut x) = (program.kernel(name)?, queue.upload(&[100])?);
+            kernel
+                .set_arg(0, image)?
+                .set_arg(1, &mut x)?
+                .launch(&queue, 1)?;
+            queue.download(&x)
+        };
+        assert!(run("bad", &mut image).is_err());
+        assert!(
+            queue
+                .download_image::<u32>(&image.level_view(1, [1, 1], [1, 1]).unwrap())
+                .is_err()
+        );
+        for level in 0..3 {
+            queue
+                .fill_image(&mut image.level_mut(level).unwrap(), [1u32; 4])
+                .unwrap();
+        }
+        assert_eq!(run("look", &mut image).unwrap(), [7]);
+
+        assert!(run("bad", &mut image).is_err());
+        image.clear_fault();
+        assert_eq!(run("look", &mut image).unwrap(), [7]);
     });
 }

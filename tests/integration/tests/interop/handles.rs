@@ -4,7 +4,7 @@ use std::ptr::without_provenance_mut;
 
 use cl_runtime::{
     Buffer, BuildOptions, Context, Device, ErrorKind, Event, Image2d, Image3d, ImageFormat, Kernel,
-    Partition, Platform, Program, Queue, Result,
+    Partition, Platform, Program, Queue, Result, Sampler,
 };
 use cl_tests::{assert_refused, device, queue, require};
 use opencl3::kernel::ExecuteKernel;
@@ -149,5 +149,43 @@ fn an_image_keeps_its_kind_and_its_pixels() -> Result<()> {
     drop(theirs);
     assert_eq!(queue.download_image::<f32>(&image)?, [1.0, 2.0]);
     assert_refused(other, ErrorKind::InvalidInput, &["image3d_t"]);
+
+    let sampler = Sampler::builder(queue.context()).normalized(true).build()?;
+    assert_eq!(
+        Sampler::from_opencl3(&sampler.to_opencl3()?)?.as_raw(),
+        sampler.as_raw()
+    );
+    Ok(())
+}
+
+#[test]
+fn a_queue_of_ours_comes_back_with_its_faults() -> Result<()> {
+    let queue = queue();
+    let again = Queue::from_opencl3(&queue.to_opencl3()?)?;
+    let source = "kernel void k(global int *x) { x[x[0]] = 1; }";
+    let program = Program::builder(queue.context()).source(source).build()?;
+    let mut x = queue.upload(&[100])?;
+    program.kernel("k")?.set_arg(0, &mut x)?.launch(&again, 1)?;
+    assert_refused(queue.finish(), ErrorKind::OutOfBounds, &["`x[100]`"]);
+    Ok(())
+}
+
+#[test]
+fn a_program_that_the_other_side_cannot_use_is_refused() -> Result<()> {
+    let context = cl_tests::context();
+    let bare = Program::builder(&context)
+        .source("int f(void) { return 1; }")
+        .build()?;
+    assert_refused(bare.to_opencl3(), ErrorKind::Unsupported, &["no kernel"]);
+
+    let theirs = context.to_opencl3()?;
+    let mut part = opencl3::program::Program::create_from_source(&theirs, SCALE).unwrap();
+    part.compile(theirs.devices(), "-D FACTOR=2", &[], &[])
+        .unwrap();
+    assert_refused(
+        Program::from_opencl3(part),
+        ErrorKind::InvalidInput,
+        &["not linked"],
+    );
     Ok(())
 }

@@ -289,16 +289,17 @@ fn it_takes_access_flags_and_an_alignment() {
             &["ReadOnly"],
         );
 
-        // A driver need not give more than its own alignment, but then that is an error.
-        for bytes in [1, 128, 1 << 16] {
-            match builder.clone().alignment(bytes).zeros(3) {
-                Ok(aligned) => assert_eq!(aligned.address().addr() % bytes.max(4), 0),
-                Err(error) => assert!(
-                    bytes > 128 && error.kind() == ErrorKind::Unsupported,
-                    "{error}"
-                ),
-            }
+        let most = queue.device().view_alignment();
+        for bytes in [1, most] {
+            let aligned = builder.clone().alignment(bytes).zeros(3)?;
+            assert_eq!(aligned.address().addr() % bytes.max(4), 0);
         }
+        let refused = builder.clone().alignment(2 * most).zeros(3);
+        assert_refused(
+            refused,
+            ErrorKind::Unsupported,
+            &[&format!("at most {most}")],
+        );
         assert_refused(
             builder.alignment(48).zeros(3),
             ErrorKind::InvalidInput,
