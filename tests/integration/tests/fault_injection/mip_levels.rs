@@ -111,7 +111,9 @@ fn a_fault_poisons_every_level_until_each_is_overwritten() {
                 .launch(&queue, 1)?;
             queue.download(&x)
         };
-        assert!(run("bad", &mut image).is_err());
+        let takes_it = run("look", &mut image).is_ok();
+        require!(takes_it, "a driver that takes an array for a 2D image");
+        assert!(run("bad", &mut image).unwrap_err().fault().is_some());
         assert!(
             queue
                 .download_image::<u32>(&image.level_view(1, [1, 1], [1, 1]).unwrap())
@@ -124,7 +126,7 @@ fn a_fault_poisons_every_level_until_each_is_overwritten() {
         }
         assert_eq!(run("look", &mut image).unwrap(), [7]);
 
-        assert!(run("bad", &mut image).is_err());
+        assert!(run("bad", &mut image).unwrap_err().fault().is_some());
         image.clear_fault();
         assert_eq!(run("look", &mut image).unwrap(), [7]);
     });
