@@ -30,16 +30,16 @@ pub fn report(bench: &Bench, cases: &[&(String, Case)], oclgrind: Option<&Path>)
         "|{:-<42}|----------:|--------------:|-----------:|------------:|-------------------:|",
         ""
     );
-    let (mut costs, mut gains, mut findings) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut costs, mut gains, mut failures) = (Vec::new(), Vec::new(), Vec::new());
     for (name, case) in cases {
         let timing = match case(bench) {
-            Err(error) if is_finding(&error) => {
-                // The same finding is still pending there.
+            Ok(timing) => timing,
+            Err(error) => {
+                // A finding that is still pending must not be blamed on the next kernel.
                 let _ = bench.queue.finish();
-                findings.push(format!("{name}: {error}"));
+                failures.push((name, error));
                 continue;
             }
-            timing => timing.with_context(|| name.clone())?,
         };
         let (mut theirs, mut gain) = Default::default();
         if let Some(vendors) = oclgrind {
@@ -77,9 +77,13 @@ pub fn report(bench: &Bench, cases: &[&(String, Case)], oclgrind: Option<&Path>)
             );
         }
     }
-    for finding in findings {
-        println!("\nNot timed: {finding}");
+    for (name, error) in &failures {
+        println!("\nNot timed: {name}: {error:#}");
     }
+    ensure!(
+        failures.iter().all(|(_, error)| is_finding(error)),
+        "some kernels failed with an error that is not a finding"
+    );
     Ok(())
 }
 
