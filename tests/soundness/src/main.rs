@@ -146,7 +146,7 @@ fn child(command: &[&str], done: usize, mut log: Log) {
     let device = Device::open(if is_replay { replay::MARGIN } else { 0 });
     assert!(is_replay || device.is_oclgrind(), "{USAGE}");
     for job in jobs(command).unwrap().iter().skip(done).take(BATCH) {
-        println!("{}{}", campaign::KERNEL, job.name);
+        println!("{}{}", cl_soundness::children::KERNEL, job.name);
         let result = match command {
             ["replay", _] => replay::replay(&device, &job.source),
             ["run" | "barriers", _, _, folder] | ["file", _, folder] => {

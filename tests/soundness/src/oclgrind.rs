@@ -1,12 +1,11 @@
 //! Sets Oclgrind up, and sorts what it reports.
 
 use std::collections::BTreeMap;
-use std::env;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::Path;
 
 use cl_runtime::BuildOptions;
+use cl_soundness::log::Reports;
 
 /// What a report is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +28,7 @@ pub enum Finding {
 pub type Findings = BTreeMap<Finding, String>;
 
 /// The simulator's log. What has been read of it was reported for earlier launches.
-pub struct Log(File);
+pub struct Log(Reports);
 
 impl Log {
     /// Keeps the simulator's files in `folder`. It must come before the first use of OpenCL.
@@ -38,38 +37,22 @@ impl Log {
     ///
     /// This sets environment variables, so the process must have no other thread.
     pub unsafe fn start(folder: &Path) -> Self {
-        let (log, header) = (folder.join("log"), folder.join("hostile.h"));
-        fs::write(&log, "").unwrap();
+        let header = folder.join("hostile.h");
         fs::write(&header, include_str!("hostile.h")).unwrap();
         let options = format!("-fsanitize-minimal-runtime -include {}", header.display());
-        for (name, value) in [
-            ("OCLGRIND_LOG", log.to_str().unwrap()),
-            ("OCLGRIND_BUILD_OPTIONS", &options),
+        let settings = [
+            ("OCLGRIND_BUILD_OPTIONS", &*options),
             ("OCLGRIND_DATA_RACES", "1"),
-            ("OCLGRIND_MAX_ERRORS", "2000000000"),
-            ("OCLGRIND_NUM_THREADS", "1"),
             ("OCLGRIND_LOCAL_MEM_SIZE", "16777216"),
             ("OCLGRIND_CONSTANT_MEM_SIZE", "67108864"),
-        ] {
-            // SAFETY: the caller promises that there is no other thread.
-            unsafe { env::set_var(name, value) };
-        }
-        Self(File::open(log).unwrap())
+        ];
+        // SAFETY: the caller promises that there is no other thread.
+        Self(unsafe { Reports::start(folder, &settings) })
     }
 
     /// What has been reported since the last call.
     pub fn take(&mut self) -> Findings {
-        let (mut bytes, mut findings) = (Vec::new(), Findings::new());
-        self.0.read_to_end(&mut bytes).unwrap();
-        let text = String::from_utf8_lossy(&bytes);
-        // The details of a report are indented.
-        let mut lines = text.lines();
-        while let Some(head) = lines.find(|line| line.starts_with(char::is_alphabetic)) {
-            let details = lines.clone().take_while(|line| !line.trim().is_empty());
-            let report = || details.fold(head.to_owned(), |text, line| text + "\n" + line);
-            findings.entry(sort(head)).or_insert_with(report);
-        }
-        findings
+        self.0.take(sort)
     }
 }
 

@@ -1,22 +1,16 @@
 //! A quick slice of the random test. It needs the drivers from scripts/install-drivers.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
+use cl_soundness::vendors;
 use cl_tests::require;
 
 /// How many seeds are judged on Oclgrind, and how many of those the other drivers repeat.
 const JUDGED: &str = "50";
 const REPLAYED: &str = "3";
-
-/// The folder that selects a driver, as scripts/common.sh has it.
-fn vendors(driver: &str) -> PathBuf {
-    let home_cache = || env::home_dir().unwrap_or_default().join(".cache");
-    let cache = env::var_os("XDG_CACHE_HOME").map_or_else(home_cache, PathBuf::from);
-    cache.join(format!("cl-runtime-drivers/{driver}/etc/OpenCL/vendors"))
-}
 
 /// What the tool has counted.
 struct Summary(String);
