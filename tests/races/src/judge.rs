@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use cl_runtime::{BuildOptions, Context, Queue};
+use cl_runtime::{BuildOptions, Context, ErrorKind, Queue};
 use cl_soundness::children::{self, News};
 use cl_soundness::log::Reports;
 
@@ -87,9 +87,10 @@ impl Tool {
         };
         // SAFETY: the caller promises that there is no other thread.
         let mut reports = check.map(|check| unsafe { Reports::start(scratch, &[(check, "1")]) });
-        let context = Context::builder().build().unwrap();
-        // Oclgrind would take memory that is used again for set.
-        context.set_pool_limit(0);
+        let context = Context::builder()
+            .sanitize(self == Self::Sanitizer)
+            .build()
+            .unwrap();
         let queue = Queue::new(&context).unwrap();
         for path in Case::paths(folder).iter().skip(done).take(BATCH) {
             let case = Case::load(path);
@@ -137,8 +138,8 @@ fn sanitize(queue: &Queue, case: &Case) -> Verdict {
     };
     let message = error.to_string();
     let finding = match error.kind() {
-        _ if message.starts_with("data race") => Finding::Race,
-        _ if message.contains("never set") => Finding::Unset,
+        ErrorKind::Sanitizer if message.starts_with("data race") => Finding::Race,
+        ErrorKind::Sanitizer if message.contains("never set") => Finding::Unset,
         _ if error.fault().is_some() => Finding::Other,
         _ => Finding::Failed,
     };
