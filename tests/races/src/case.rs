@@ -37,7 +37,7 @@ pub enum Truth {
     RaceOnMany,
     /// There is no race, but work-items use different lanes of one vector with no barrier between.
     SharedVector,
-    /// There is no race, but a `volatile` load meets an atomic.
+    /// A `volatile` load meets an atomic. The sanitizer allows that only beside an exchange.
     VolatileLoad,
     UnsetLocal,
     /// An unset private value decides an index or a branch.

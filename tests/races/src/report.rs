@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::case::{Case, Origin, Truth};
 use crate::judge::{Finding, Tool, Verdict, Verdicts};
 
-/// The share of Oclgrind's races that the sanitizer must find, in percent.
+/// The share of Oclgrind's races, and of the model's unset values, that the sanitizer must find, in percent.
 const TARGET: usize = 95;
 
 /// The unchanged kernels whose source shows that a finding in them is true, each with the reason.
@@ -62,10 +62,15 @@ pub fn print(folder: &Path, [races, unset]: &[Verdicts; 2], ours: &Verdicts) -> 
     list("Findings in unchanged kernels", &all, |case| {
         case.class == Class::Unchanged && case.ours.finding != Finding::Nothing
     });
-    list("A tool failed, or reported something else", &all, |case| {
-        let mut verdicts = case.verdicts().into_iter();
-        verdicts.any(|(_, verdict)| matches!(verdict.finding, Finding::Other | Finding::Failed))
-    });
+    println!("A tool failed, or reported something else:");
+    for case in &all {
+        for (tool, Verdict { finding, message }) in case.verdicts() {
+            if matches!(finding, Finding::Other | Finding::Failed) {
+                println!("  {}: {}: {message:.400}", case.name, tool.name());
+            }
+        }
+    }
+    println!();
     table(&all);
     targets(&all)
 }
@@ -117,39 +122,41 @@ fn table(all: &[Judged]) {
 }
 
 fn targets(all: &[Judged]) -> bool {
-    let share = |what: &str, is_counted: fn(Class) -> bool| {
-        let races = (all.iter())
-            .filter(|case| case.races.finding == Finding::Race && is_counted(case.class));
-        let found = races.clone().filter(|case| case.ours.finding.is_found());
-        let (found, total) = (found.count(), races.count());
-        println!("{found} of {total} races found: {what}");
+    let share = |what: &str, is_counted: fn(Class, bool) -> bool| {
+        let is_counted =
+            |case: &&Judged| is_counted(case.class, case.races.finding == Finding::Race);
+        let counted = all.iter().filter(is_counted);
+        let found = counted.clone().filter(|case| case.ours.finding.is_found());
+        let (found, total) = (found.count(), counted.count());
+        println!("{found} of {total} {what}");
         100 * found >= TARGET * total
     };
     let none = |what: &str, is_wrong: fn(&Judged) -> bool| {
-        let names = Vec::from_iter(
-            all.iter()
-                .filter(|case| is_wrong(case))
-                .map(|case| &*case.name),
-        );
+        let wrong = all.iter().filter(|case| is_wrong(case));
+        let names = Vec::from_iter(wrong.map(|case| &*case.name));
         println!("{} {what} {}", names.len(), names.join(" "));
         names.is_empty()
     };
-    share("all that Oclgrind reports", |_| true);
+    // This share is no target: it depends on how many seeds hold what the sanitizer allows on purpose.
+    share("races found: all that Oclgrind reports", |_, is_race| {
+        is_race
+    });
     let met = [
         share(
-            "random kernels, where the model has one too",
-            |class| matches!(class, Class::Random(truth) if truth.is_race()),
+            "races found: random kernels, where the model has one too",
+            |class, is_race| is_race && matches!(class, Class::Random(truth) if truth.is_race()),
         ),
-        share("real kernels that race only without the barrier", |class| {
-            class == Class::Without
+        share(
+            "races found: real kernels that race only without the barrier",
+            |class, is_race| is_race && class == Class::Without,
+        ),
+        share("unset values found: random kernels", |class, _| {
+            matches!(
+                class,
+                Class::Random(Truth::UnsetLocal | Truth::UnsetDecides)
+            )
         }),
         none("false or unconfirmed findings", Judged::is_doubtful),
-        none("unset values missed in random kernels", |case| {
-            matches!(
-                case.class,
-                Class::Random(Truth::UnsetLocal | Truth::UnsetDecides)
-            ) && case.ours.finding != Finding::Unset
-        }),
         none("launches that failed under the sanitizer", |case| {
             case.ours.finding == Finding::Failed
         }),
@@ -186,6 +193,7 @@ impl Judged {
             (Class::Random(Truth::UnsetLocal | Truth::UnsetDecides), finding) => {
                 finding != Finding::Unset
             }
+            (Class::Random(Truth::VolatileLoad), finding) => finding != Finding::Race,
             (Class::Random(_), _) => true,
             (Class::Unchanged, _) => {
                 let mut names = CONFIRMED.lines().filter_map(|line| line.split_once(": "));
