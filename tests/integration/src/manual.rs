@@ -12,6 +12,7 @@ pages! {
     crate_readme: "cl-runtime/README.md",
     algorithms: "docs/algorithms.md",
     architecture: "docs/architecture.md",
+    debugging: "docs/debugging.md",
     drivers: "docs/drivers.md",
     ecosystem: "docs/ecosystem.md",
     evidence: "docs/evidence.md",
@@ -25,4 +26,5 @@ pages! {
     safe_launch: "docs/safe-launch.md",
     soundness: "docs/soundness.md",
     tuning: "docs/tuning.md",
+    tutorial: "docs/tutorial.md",
 }
