@@ -52,7 +52,6 @@ fn a_launch_on_one_queue_makes_no_query_and_no_event() {
 }
 
 /// The process's resident memory in KiB.
-#[cfg(target_os = "linux")]
 fn resident() -> usize {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
@@ -64,8 +63,8 @@ fn resident() -> usize {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_hundred_thousand_rounds_leave_memory_and_handles_flat() {
+    cl_tests::require!(cfg!(target_os = "linux"), "Linux");
     faked(|driver| {
         let queue = queue();
         // With the pool, most rounds would create no buffer.

@@ -12,7 +12,8 @@ fn packed_triples_gain_and_lose_their_padding() {
     assert_eq!(floats, [1.0, 2.0, 3.0, 0.0, 4.0, 5.0, 6.0, 0.0]);
     assert_eq!(queue.download_as::<[f32; 3]>(&points).unwrap(), triples);
 
-    let none = queue.upload_as::<Uchar3>(&[[0u8; 3]; 0]).unwrap();
+    let empty: [[u8; 3]; 0] = [];
+    let none = queue.upload_as::<Uchar3>(&empty).unwrap();
     assert!(queue.download_as::<[u8; 3]>(&none).unwrap().is_empty());
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use cl_runtime::{Context, ErrorKind, Queue, Result, UserEvent, kernels};
-use cl_tests::{assert_refused, is_rerun, queue, require, rerun};
+use cl_tests::{assert_refused, is_rerun, require, rerun};
 
 #[kernels]
 mod m {
@@ -74,7 +74,7 @@ fn a_forked_child_gets_errors() -> Result<()> {
         rerun(&[]);
         return Ok(());
     }
-    let queue = queue();
+    let queue = cl_tests::queue();
     queue.context().set_transfer_threads(2);
     let large = queue.upload(&vec![1u8; 16 << 20])?;
     // SAFETY: this process runs no other test, and the child ends without returning to the harness.
