@@ -136,6 +136,11 @@ impl Program {
         Some(self.0.origin.as_ref()?.arguments.get(name)?)
     }
 
+    /// The attributes of the kernel `name`, if the cache has kept them.
+    pub(crate) fn remembered_attributes(&self, name: &str) -> Option<&str> {
+        Some(self.0.origin.as_ref()?.attributes.get(name)?)
+    }
+
     /// What the driver may call the user's `name` instead.
     pub(crate) fn renamed(&self, name: &str) -> Option<String> {
         let renamed = format!("{RENAMED}{name}");
@@ -250,6 +255,10 @@ impl Program {
     /// The options that the driver says it was built with for `device`.
     pub fn build_flags(&self, device: &Device) -> Result<String> {
         self.0.require_device(device)?;
+        let place = self.devices().iter().position(|own| own == device);
+        if let (Some(origin), Some(place)) = (&self.0.origin, place) {
+            return Ok(origin.flags[place].clone());
+        }
         self.built()?
             .handle
             .build_info(device.id(), sys::CL_PROGRAM_BUILD_OPTIONS)

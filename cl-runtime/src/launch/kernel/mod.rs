@@ -300,7 +300,10 @@ impl Kernel {
                 "Oclgrind answers a query for a kernel's attributes from freed memory"
             );
         }
-        self.handle()?.info(key).list()
+        match self.program().remembered_attributes(self.name()) {
+            Some(text) if key == sys::CL_KERNEL_ATTRIBUTES => Ok([text.as_bytes(), b"\0"].concat()),
+            _ => self.handle()?.info(key).list(),
+        }
     }
 
     /// The bytes that `clGetKernelWorkGroupInfo` gives for `key` on `device`. They are about the

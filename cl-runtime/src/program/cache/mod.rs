@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
+use opencl_sys as sys;
 use postponed::Postponed;
 
 use super::Program;
@@ -38,8 +39,12 @@ const RETRIES: usize = 2;
 pub(super) struct Origin {
     /// For each device.
     pub(super) logs: Vec<String>,
+    /// The options that the driver reported for each device.
+    pub(super) flags: Vec<String>,
     /// Each kernel's parameters, if the driver described them.
     pub(super) arguments: HashMap<String, Vec<ArgInfo>>,
+    /// Each kernel's attributes, which OpenCL lets a driver forget in a binary.
+    pub(super) attributes: HashMap<String, String>,
     /// Set if the entry held no binary.
     pub(super) postponed: Option<Postponed>,
 }
@@ -80,7 +85,8 @@ pub(super) fn build(
         .kernel_symbols()
         .is_ok_and(|names| !names.is_empty())
         && let Err(error) = folder.store(&key, || {
-            entry(&program, has_binary, flags.contains(ARG_INFO)).map_err(io::Error::other)
+            entry(&program, has_binary, flags.contains(ARG_INFO), launches)
+                .map_err(io::Error::other)
         })
     {
         tracing::info!(cache = %root.display(), %error, "a program could not be cached");
@@ -94,9 +100,14 @@ fn is_unexplained(failure: &BuildFailure) -> bool {
     failure.error.is(Failure::BuildFailed) && !failure.logs.iter().any(|(_, log)| has_error(log))
 }
 
-/// The kernels' parameters, which a binary may lose, then each device's binary, or what stands for
-/// it, and log.
-fn entry(program: &Program, has_binary: bool, has_arg_info: bool) -> Result<Vec<u8>> {
+/// The kernels' parameters and attributes, which a binary may lose, then each device's binary, or
+/// what stands for it, log and options.
+fn entry(
+    program: &Program,
+    has_binary: bool,
+    has_arg_info: bool,
+    launches: Launches,
+) -> Result<Vec<u8>> {
     let mut described = Vec::new();
     if has_arg_info {
         for name in program.kernel_symbols()? {
@@ -105,7 +116,18 @@ fn entry(program: &Program, has_binary: bool, has_arg_info: bool) -> Result<Vec<
             }
         }
     }
-    let mut fields = vec![join(described)];
+    let mut attributes = Vec::new();
+    if has_binary && launches == Launches::Unknown {
+        for name in program.kernel_symbols()? {
+            let text = (program.create_kernel(&name))
+                .and_then(|kernel| kernel.info(sys::CL_KERNEL_ATTRIBUTES).text());
+            // A kernel that only some of the devices have cannot be created.
+            if let Ok(text) = text {
+                attributes.extend([name, text]);
+            }
+        }
+    }
+    let mut fields = vec![join(described), join(attributes)];
     for device in program.devices() {
         // Making a binary can add to the log.
         let log = program.0.log(device)?;
@@ -113,7 +135,11 @@ fn entry(program: &Program, has_binary: bool, has_arg_info: bool) -> Result<Vec<
             true => program.binary(device)?,
             false => postponed::describe(program, device)?,
         };
-        fields.extend([body, log.into_bytes()]);
+        fields.extend([
+            body,
+            log.into_bytes(),
+            program.build_flags(device)?.into_bytes(),
+        ]);
     }
     Ok(join(fields))
 }
@@ -136,20 +162,23 @@ fn load(
     has_binary: bool,
 ) -> Option<Program> {
     let fields = split(entry)?;
-    let (described, fields) = fields.split_first()?;
-    if fields.len() != 2 * devices.len() {
+    let ([described, attributes], fields) = fields.split_first_chunk()?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    if fields.len() != 3 * devices.len() {
         return None;
     }
-    let bodies = fields.iter().copied().step_by(2);
-    let logs = fields.iter().skip(1).step_by(2);
+    let bodies = fields.iter().copied().step_by(3);
+    let texts = |place: usize| fields.chunks(3).map(|own| text(own[place])).collect();
     let mut origin = Origin {
         arguments: split(described)?
             .chunks(2)
             .map(decode_arguments)
             .collect::<Option<_>>()?,
-        logs: logs
-            .map(|log| String::from_utf8_lossy(log).into())
+        attributes: (split(attributes)?.chunks_exact(2))
+            .map(|pair| (text(pair[0]), text(pair[1])))
             .collect(),
+        logs: texts(1),
+        flags: texts(2),
         postponed: None,
     };
     if !has_binary {

@@ -117,6 +117,7 @@ fn a_cached_program_answers_like_a_fresh_one() {
         (
             program.source().unwrap(),
             program.build_log(context.device()).unwrap(),
+            program.build_flags(context.device()).unwrap(),
             program.kernel_names().unwrap(),
             program
                 .kernel("get")
@@ -130,6 +131,18 @@ fn a_cached_program_answers_like_a_fresh_one() {
     assert_eq!(stored.len(), 2);
     assert_eq!(describe(), fresh);
     assert_eq!(entries(&scratch.0), stored);
+}
+
+#[test]
+fn a_cached_kernel_keeps_its_attributes() {
+    require_cache!();
+    let scratch = Scratch::new();
+    for _ in 0..2 {
+        let built = stock::build(&scratch.context()).unwrap();
+        let attributes = built.as_ref().kernel("count").unwrap().attributes();
+        let attributes = attributes.unwrap().replace(' ', "");
+        assert!(attributes.contains("size(2,1,1)"), "{attributes}");
+    }
 }
 
 #[test]
