@@ -32,6 +32,7 @@ pub use analysis::{Checked, PrivateMemory};
 pub use body::query::{Channels, Property, WorkItem, sampler};
 pub use embed::{Check, Embedded, LineRun, unchanged_marker};
 pub use finding::{Finding, Line};
+pub use lex::respell::respell;
 pub use lex::symbol::{Symbol, Symbols, kw};
 pub use lex::token::{Origin, Punct, Token, TokenKind, TokenRange};
 pub use model::constant::{Constant, Enumerator};

@@ -85,6 +85,13 @@ impl Module {
         on_large_stack(|| self.bodies.mistakes(&mut self.unit))
     }
 
+    /// The first construct in `unit` that clang accepts, but that Mesa's translation of its output
+    /// crashes on or gets wrong. The unit may have errors.
+    pub fn hazard(mut unit: Unit) -> Option<Reason> {
+        let found = on_large_stack(|| Bodies::new(&unit).hazard(&mut unit))?;
+        Some(Reason::new(&found, &unit.sources))
+    }
+
     /// For each kernel in order, what `keep` makes of [`kernel`](Self::kernel).
     pub fn map_kernels<T: Send>(
         &mut self,

@@ -55,6 +55,14 @@ pub(crate) struct Quirks {
     pub(crate) attributes_dangle: bool,
     /// In a copy from an image to a buffer, it multiplies the buffer's offset by the size of a pixel.
     pub(crate) scales_copy_offset: bool,
+    /// It ends the process, or gives wrong results, where it cannot translate clang's output: for
+    /// integers of 128 bits, recursion, addresses in constants, overloads of built-ins, hints on
+    /// `do` loops, and parts of OpenCL C 2.0, which it compiles although its devices lack it.
+    pub(crate) dies_translating: bool,
+    /// It compiles each part to the earliest SPIR-V that can express it, and links only equal versions.
+    pub(crate) links_one_spirv_version: bool,
+    /// It fails any build that has the option `-g`.
+    pub(crate) rejects_debug_info: bool,
     /// It crashes filling an `image1d_buffer_t`, and cannot copy one.
     pub(crate) image_buffer_commands_fail: bool,
     /// It copies between a buffer and a 1D image array only at the array's very start.
@@ -99,6 +107,9 @@ impl Quirks {
             },
             "rusticl" => Self {
                 scales_copy_offset: true,
+                dies_translating: true,
+                links_one_spirv_version: true,
+                rejects_debug_info: true,
                 ..Self::default()
             },
             _ => Self::default(),

@@ -19,6 +19,7 @@ use crate::launch::checked::source::Source;
 use crate::launch::entry::{Entry, Parameter};
 use crate::program::Program;
 use crate::program::cache::Launches;
+use crate::program::hazard;
 use crate::program::listing::{Listing, Run};
 use crate::program::log::Given;
 use crate::program::options::BuildOptions;
@@ -204,6 +205,7 @@ fn listing(table: &ModuleTable, variant: &VariantTable, values: &[ParamValue]) -
 
 /// Has the driver build the user's own text, followed by the checks.
 fn compile(context: &Context, text: Text, variant: &VariantTable) -> Result<Program> {
+    hazard::check_text(&text, context.device())?;
     let mut given = Given::of(text.for_driver(&text.listing));
     let checks = Checks {
         after: given.listing.line_count(),

@@ -8,6 +8,7 @@ use cl_syntax::{Memory, Std};
 use super::Program;
 use super::cache::Launches;
 use super::define::check_define;
+use super::hazard;
 use super::link::CompiledProgram;
 use super::listing::Listing;
 use super::log::Given;
@@ -120,6 +121,7 @@ impl ProgramBuilder {
         if obstacle.is_none() {
             text.expect(&self.devices[0], &unit.tested_names());
         }
+        hazard::check_text(&text, &self.devices[0])?;
         // Embedding also keeps our own lines from changing `__LINE__`.
         let gains = !self.headers.is_empty() || text.listing.text().contains("__LINE__");
         let can_embed = unit.errors.is_empty() && unit.embeds_all_headers() && obstacle.is_none();
@@ -163,12 +165,14 @@ impl ProgramBuilder {
     /// Compiles it, to [link](Program::link) with others later.
     pub fn compile(&self) -> Result<CompiledProgram> {
         let text = self.text()?;
+        hazard::check_text(&text, &self.devices[0])?;
         self.compile_listing(Arc::unwrap_or_clone(text.listing), &text.flags)
     }
 
     fn compile_listing(&self, listing: Listing, flags: &str) -> Result<CompiledProgram> {
         let create = |text| ProgramObject::with_source(&self.context, &self.devices, text);
-        let mut object = create(listing.text())?;
+        let source = hazard::linkable(listing.text(), &self.devices[0]);
+        let mut object = create(&source)?;
         let mut headers = Vec::new();
         for (name, text) in &self.headers {
             headers.push((name.clone(), create(text)?));

@@ -4,6 +4,7 @@ pub(crate) mod arguments;
 pub(crate) mod builder;
 pub(crate) mod cache;
 pub(crate) mod define;
+pub(crate) mod hazard;
 pub(crate) mod limits;
 pub(crate) mod link;
 pub(crate) mod listing;

@@ -9,6 +9,7 @@ use opencl_sys as sys;
 use super::Program;
 use super::cache::Origin;
 use super::cache::postponed::Postponed;
+use super::hazard;
 use super::log::{Given, Log};
 use super::text::Text;
 use crate::device::{Device, ids};
@@ -68,7 +69,8 @@ impl ProgramObject {
             );
         }
         // Some drivers crash on an empty source.
-        let source = c_string("the source", if source.is_empty() { "\n" } else { source })?;
+        let source = if source.is_empty() { "\n" } else { source };
+        let source = c_string("the source", &hazard::respell(source, &devices[0]))?;
         Ok(Self::new(
             context,
             devices,
@@ -87,6 +89,10 @@ impl ProgramObject {
         } else {
             ""
         };
+        (self.devices.iter()).try_for_each(|device| hazard::check_language(flags, device))?;
+        let is_taken =
+            |flag: &&str| *flag != "-g" || !self.context.platform().quirks().rejects_debug_info;
+        let flags = Vec::from_iter(flags.split(' ').filter(is_taken)).join(" ");
         c_string("the build options", &format!("{flags}{extra}"))
     }
 

@@ -68,7 +68,8 @@ impl BuildOptions {
         warnings_as_errors = "-Werror";
         /// Keeps [`ArgInfo`](crate::ArgInfo). Source that is given at run time always does.
         arg_info = "-cl-kernel-arg-info";
-        /// Keeps information for debuggers and profilers, on drivers of OpenCL 2.0 and later.
+        /// Keeps information for debuggers and profilers, on drivers of OpenCL 2.0 and later. It has
+        /// no effect on rusticl, whose compiler lacks it.
         debug_info = "-g";
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cl_syntax::{Input, Memory, Options, Std};
+use cl_syntax::{Input, Memory, Options, Reason, Std};
 
 use super::listing::{Listing, Run};
 use super::macros::{self, Macros};
@@ -98,6 +98,18 @@ impl Listing {
                 line,
                 column: 1,
             },
+        }
+    }
+
+    /// The message of `reason`, with the user's place.
+    pub(crate) fn describe(&self, reason: &Reason) -> String {
+        match reason
+            .place
+            .as_ref()
+            .map(|(file, line)| self.place(file, *line))
+        {
+            Some(place) => format!("{} ({}:{})", reason.message, place.file, place.line),
+            None => reason.message.clone(),
         }
     }
 }

@@ -6,7 +6,7 @@ use super::builder::int;
 use super::convert::literal;
 use super::mistake::Conversion;
 use super::place::Located;
-use super::tree::{Expr, Kind, Step, Stmt};
+use super::tree::{Expr, Kind, Root, Step, Stmt};
 use super::ty::Ty;
 use super::types::plain;
 use super::{Typed, Typer, refuse};
@@ -359,6 +359,9 @@ impl Typer<'_> {
     fn place_parts(&mut self, located: Located, init: Init) -> Result<()> {
         let (ty, span) = (located.place.ty.clone(), located.place.span);
         let is_table = matches!(ty, Ty::Array(..)) && init.is_literal();
+        if ty.is_aggregate() && init.is_address_table() {
+            self.out.habits.address_table = Some(span);
+        }
         let parts = match init {
             Init::Parts(parts) if ty.is_aggregate() && !is_table => parts,
             init => {
@@ -386,6 +389,24 @@ impl Typer<'_> {
 }
 
 impl Init {
+    /// Whether it has the address of a constant, and reads nothing.
+    fn is_address_table(&self) -> bool {
+        let varies = |part: &Expr| {
+            matches!(
+                part.kind,
+                Kind::Read(_) | Kind::WorkItem(..) | Kind::Address(Root::Variable(_))
+            )
+        };
+        self.any(&|part| matches!(part.kind, Kind::Address(Root::Global(_)))) && !self.any(&varies)
+    }
+
+    fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        match self {
+            Init::Value(value) => value.any(test),
+            Init::Parts(parts) => parts.values().any(|part| part.any(test)),
+        }
+    }
+
     fn is_literal(&self) -> bool {
         match self {
             Init::Value(value) => !value.any(|part| {

@@ -12,6 +12,7 @@ mod call;
 mod convert;
 mod declare;
 mod expr;
+mod hazard;
 mod init;
 pub(crate) mod kernel;
 mod mistake;
@@ -42,6 +43,8 @@ use kernel::Body;
 use mistake::Findings;
 use stmt::Control;
 use tree::{Expr, Function, Global, Site};
+
+const RECURSION: &str = "OpenCL C does not allow recursion";
 
 /// The error for a construct at `span`.
 pub(crate) fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T> {
@@ -123,7 +126,7 @@ impl Bodies {
             running.push((function, next + 1));
             match finished.get(&callee) {
                 Some(true) => {}
-                Some(false) => return refuse(span, "OpenCL C does not allow recursion"),
+                Some(false) => return refuse(span, RECURSION),
                 None => {
                     finished.insert(callee, false);
                     running.push((self.function(unit, callee)?, 0));

@@ -72,6 +72,8 @@ pub(crate) struct Habits {
     /// It makes a generic pointer to `global` or `local` memory.
     pub mixes_spaces: bool,
     pub has_labels: bool,
+    /// Where it initialises an array or a struct from nothing but constants, some of them addresses.
+    pub address_table: Option<Span>,
 }
 
 /// A named object, or a temporary.

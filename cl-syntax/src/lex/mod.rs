@@ -5,6 +5,7 @@
 //! compiled without optimisation.
 
 pub(crate) mod literal;
+pub(crate) mod respell;
 pub(crate) mod symbol;
 pub(crate) mod token;
 

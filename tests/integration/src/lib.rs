@@ -57,6 +57,11 @@ pub fn is_oclgrind() -> bool {
     device().platform().name() == "Oclgrind"
 }
 
+/// Whether the device under test is one of Mesa's.
+pub fn is_rusticl() -> bool {
+    device().platform().name() == "rusticl"
+}
+
 /// Ends the test, saying so, unless `condition` holds: `require!(device.has_pipes(), "pipes")`.
 ///
 /// A test that returns a `Result` adds its return value: `require!(.., "pipes", Ok(()))`.

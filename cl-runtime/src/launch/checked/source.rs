@@ -53,17 +53,6 @@ impl Listing {
         let (kind, place) = (ErrorKind::Sanitizer, (&*line.file, line.number));
         Fault::new(kind, name, place, finding.work_item, message)
     }
-
-    pub(super) fn describe(&self, reason: &Reason) -> String {
-        match reason
-            .place
-            .as_ref()
-            .map(|(file, line)| self.place(file, *line))
-        {
-            Some(place) => format!("{} ({}:{})", reason.message, place.file, place.line),
-            None => reason.message.clone(),
-        }
-    }
 }
 
 /// A program keeps this, so it must not keep the program.

@@ -131,7 +131,10 @@ mod table {
 
 #[test]
 fn a_constant_table_of_strings() {
-    require!(!is_oclgrind(), "a driver that takes pointers in constants");
+    require!(
+        !is_oclgrind() && !cl_tests::is_rusticl(),
+        "a driver that takes pointers in constants"
+    );
     let case = Case::new(table::build);
     let buffers = check!(case, Valid, 1, |m| spell(&mut m.zeros(1), &m.of(&[1, 2])));
     assert_eq!(buffers.get::<i32>(0), [i32::from(b'e')]);

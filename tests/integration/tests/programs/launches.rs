@@ -130,12 +130,15 @@ fn other_programs_point_to_launch_unchecked() -> Result<()> {
         )
     };
     let recursive = "int f(int n) { return n ? f(n - 1) : 42; } kernel void answer(global int *out) { *out = f(0); }";
-    for (program, cause) in [
+    let mut programs = vec![
         (binary, "a binary"),
         (Program::link(&[&builder.compile()?])?, "linked"),
         (raw, "`-DX`"),
-        (build(context, recursive), "(<source>:1)"),
-    ] {
+    ];
+    if cl_tests::has(!cl_tests::is_rusticl(), "a compiler that takes recursion") {
+        programs.push((build(context, recursive), "(<source>:1)"));
+    }
+    for (program, cause) in programs {
         let launched = program
             .kernel("answer")?
             .set_arg(0, &mut queue.zeros::<i32>(1)?)?

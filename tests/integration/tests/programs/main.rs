@@ -1,5 +1,6 @@
 //! Programs and kernels that are chosen at run time, and sharing them with other libraries.
 
+mod hazards;
 mod interop;
 mod kernels;
 mod launches;

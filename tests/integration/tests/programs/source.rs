@@ -222,7 +222,9 @@ fn warnings_are_logged_or_fail_the_build() {
     let warns = storing("1").source(format!("#warning look here {}", fastrand::u64(..)));
     let program = warns.build().unwrap();
     let log = program.build_log(&program.devices()[0]).unwrap();
-    assert!(log.contains("look here"), "{log}");
+    if cl_tests::has(!cl_tests::is_rusticl(), "a log of a build that succeeds") {
+        assert!(log.contains("look here"), "{log}");
+    }
     require!(!is_oclgrind(), "a compiler that heeds -Werror");
     let strict = warns.options(&BuildOptions::new().warnings_as_errors());
     assert_refused(strict.build(), ErrorKind::Build, &["look here"]);
