@@ -16,7 +16,8 @@ use crate::error::{Error, ErrorKind, Result};
 pub(crate) const INSTALL_HINT: &str = if cfg!(target_os = "linux") {
     "install your GPU vendor's OpenCL driver, or PoCL to run on the CPU: \
      `sudo apt-get install pocl-opencl-icd` (Debian, Ubuntu), `sudo dnf install pocl` (Fedora) \
-     or `sudo pacman -S pocl` (Arch)"
+     or `sudo pacman -S pocl` (Arch). Mesa's driver, rusticl, lists most devices only if \
+     `RUSTICL_ENABLE` names their driver, such as `radeonsi`, `iris` or `llvmpipe`"
 } else {
     "install your GPU vendor's current driver, or a CPU runtime such as PoCL or Intel's"
 };

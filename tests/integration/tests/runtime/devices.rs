@@ -278,7 +278,21 @@ fn with_no_driver_the_error_says_how_to_install_one() {
     assert_refused(
         Context::new(),
         ErrorKind::NoDriver,
-        &["no OpenCL driver", "pocl-opencl-icd"],
+        &["no OpenCL driver", "pocl-opencl-icd", "RUSTICL_ENABLE"],
+    );
+}
+
+#[test]
+fn with_no_device_enabled_in_rusticl_the_error_names_the_variable() {
+    if !is_rerun() {
+        let is_alone = Platform::all().unwrap().len() == 1 && cl_tests::is_rusticl();
+        require!(is_alone, "rusticl as the only driver");
+        return drop(rerun(&[("RUSTICL_ENABLE", "")]));
+    }
+    assert_refused(
+        Context::new(),
+        ErrorKind::NoDevice,
+        &["found no device", "RUSTICL_ENABLE"],
     );
 }
 
