@@ -235,10 +235,11 @@ fn allocation(context: &Context, layout: Layout, bytes: usize) -> Result<Allocat
     };
     let pointer = allocate(context, layout, bytes)?;
     let backing = Block::backing(context, pointer);
+    let alignment = alignment.max(context.view_alignment());
     if !pointer.addr().is_multiple_of(alignment) {
         refuse!(
             Unsupported,
-            "the driver does not align shared virtual memory to {alignment} bytes; it need not go past {}",
+            "`clSVMAlloc` did not align shared virtual memory to {alignment} bytes; it need not go past {}",
             context.view_alignment()
         );
     }

@@ -100,6 +100,7 @@ impl UserEvent {
     /// driver, so the caller must know that theirs copes. With no command waiting, all do. PoCL 3.1
     /// corrupts its memory unless each cancelled command is on a queue that was new when it was
     /// held back, and its event is still held. Intel's CPU runtime may run the commands regardless.
+    /// rusticl may fail every later command of a queue that had one cancelled.
     ///
     /// From then on, the context's queues take no memory from its pool.
     pub unsafe fn fail(self) -> Result<()> {

@@ -43,6 +43,7 @@ fn it_goes_to_the_device_and_back() -> Result<()> {
 fn a_device_that_shares_memory_works_in_place() -> Result<()> {
     let queue = queue();
     require!(queue.device().shares_host_memory(), "shared memory", Ok(()));
+    require!(!cl_tests::is_rusticl(), "maps that are not copies", Ok(()));
     let pinned = PinnedBuffer::<u8>::zeros(&queue, 1 << 20)?;
     let address = pinned.as_ptr();
     assert_eq!(

@@ -85,6 +85,7 @@ fn kernels_and_maps_use_host_memory_in_place() -> Result<()> {
     let buffer = Buffer::builder(queue.context()).in_host_memory(memory)?;
     assert_eq!(kernel_address(&queue, &buffer), address);
 
+    require!(!cl_tests::is_rusticl(), "maps that are not copies", Ok(()));
     let plain = queue.zeros::<u32>(1 << 20)?;
     let mapped = queue.map(&plain)?.as_ptr().addr();
     assert_eq!(kernel_address(&queue, &plain), mapped);

@@ -141,8 +141,9 @@ fn a_map_is_aligned_for_its_elements_or_refused() -> Result<()> {
             }
         }
     }
-    assert!(refusals >= 2 || !queue.device().shares_host_memory());
     assert_eq!(queue.download(&buffer)?, [3; 256]);
+    cl_tests::require!(!cl_tests::is_rusticl(), "maps that are not copies", Ok(()));
+    assert!(refusals >= 2 || !queue.device().shares_host_memory());
     Ok(())
 }
 

@@ -214,7 +214,10 @@ fn it_converts_to_and_from_raw_handles() {
         let mut adopted = unsafe {
             let null = Svm::<u32>::from_address(context, kind, ptr::null_mut(), 1);
             assert_refused(null, ErrorKind::InvalidInput, &["null"]);
-            let pointer = svm_alloc(context.as_raw(), CL_MEM_READ_WRITE, 1 << 20, 0).unwrap();
+            // A driver need not accept an alignment beyond that of its largest type.
+            let allocate = |align| svm_alloc(context.as_raw(), CL_MEM_READ_WRITE, 1 << 20, align);
+            let aligned = allocate(queue.device().view_alignment() as u32);
+            let pointer = aligned.or_else(|_| allocate(0)).unwrap();
             Svm::<u32>::from_address(context, SvmKind::Coarse, pointer, 4)?
         };
         queue.map_zeroed(&mut adopted)?[2] = 6;

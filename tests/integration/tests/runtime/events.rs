@@ -116,6 +116,10 @@ fn a_cancelled_write_is_an_error_until_it_is_redone() {
     gated.fill(&mut buffer, 2).unwrap();
     fail(gate);
     assert_refused(queue.download(&buffer), ErrorKind::CommandFailed, &[]);
+    require!(
+        !cl_tests::is_rusticl(),
+        "queues that outlive a cancelled command"
+    );
     queue.write(&mut buffer, &[3, 3]).unwrap();
     assert_eq!(queue.download(&buffer).unwrap(), [3, 3]);
 }

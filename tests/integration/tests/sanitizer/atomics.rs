@@ -4,11 +4,13 @@ use crate::{NO_BARRIER, kernel};
 
 #[test]
 fn atomics_do_not_race_with_each_other() {
+    require_sanitizer!();
     kernel("if (bug) g[0] += 1; else atomic_inc(g);").finds(&["data race", "`g[0]`"]);
 }
 
 #[test]
 fn a_plain_read_races_with_an_atomic() {
+    require_sanitizer!();
     kernel(
         "if (me == 0) l[1] = 0;
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -26,6 +28,7 @@ fn a_plain_read_races_with_an_atomic() {
 
 #[test]
 fn a_plain_write_races_with_an_atomic() {
+    require_sanitizer!();
     kernel(
         "if (me == 7) g[1] = 0;
         if (!bug) barrier(CLK_GLOBAL_MEM_FENCE);
@@ -41,6 +44,7 @@ fn a_plain_write_races_with_an_atomic() {
 
 #[test]
 fn a_loop_on_cmpxchg_may_start_from_a_volatile_load() {
+    require_sanitizer!();
     kernel(
         "int old;
         do old = bug ? g[0] : *(volatile global int *)g;
@@ -51,6 +55,7 @@ fn a_loop_on_cmpxchg_may_start_from_a_volatile_load() {
 
 #[test]
 fn the_last_group_to_finish_may_read_what_the_others_wrote() {
+    require_sanitizer!();
     kernel(
         "if (me == 0) g[1 + get_group_id(0)] = 5;
         mem_fence(CLK_GLOBAL_MEM_FENCE);
@@ -65,6 +70,7 @@ fn the_last_group_to_finish_may_read_what_the_others_wrote() {
 
 #[test]
 fn relaxed_atomics_order_nothing() {
+    require_sanitizer!();
     let case = kernel(
         "if (me == 0) g[1 + get_group_id(0)] = 5;
         global atomic_int *done = (global atomic_int *)g;
@@ -79,6 +85,7 @@ fn relaxed_atomics_order_nothing() {
 
 #[test]
 fn atomic_init_is_a_plain_write() {
+    require_sanitizer!();
     let case = kernel(
         "local atomic_int count;
         if (me == 7) atomic_init(&count, 0);

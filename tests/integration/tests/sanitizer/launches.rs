@@ -47,6 +47,7 @@ fn count(context: &Context) -> Result<()> {
 
 #[test]
 fn the_environment_turns_it_on_unless_the_builder_says() {
+    require_sanitizer!();
     if !is_rerun() {
         return drop(rerun(&[("CL_SANITIZE", "1")]));
     }
@@ -59,6 +60,13 @@ fn the_environment_turns_it_on_unless_the_builder_says() {
     let without = Context::builder().sanitize(false).build().unwrap();
     assert!(!without.is_sanitizing());
     count(&without).unwrap();
+}
+
+#[test]
+fn a_device_that_lacks_the_atomics_is_refused() {
+    require!(!crate::can_sanitize(), "a device without 64-bit atomics");
+    let parts = ["the sanitizer", crate::ATOMICS];
+    assert_refused(count(queue().context()), ErrorKind::Unsupported, &parts);
 }
 
 #[test]
@@ -83,6 +91,7 @@ fn a_setting_that_says_neither_is_an_error() {
 
 #[test]
 fn the_manuals_sum_races_until_it_has_the_manuals_barrier() -> Result<()> {
+    require_sanitizer!(Ok(()));
     let page = include_str!("../../../../docs/debugging.md");
     let part = |start, end| page.split_once(start).unwrap().1.split_once(end).unwrap().0;
     let (wrong, fixed_loop) = (part("r#\"", "\"#"), part("```c\n", "```"));
@@ -112,6 +121,7 @@ fn the_manuals_sum_races_until_it_has_the_manuals_barrier() -> Result<()> {
 
 #[test]
 fn a_finding_poisons_the_output_as_a_fault_does() -> Result<()> {
+    require_sanitizer!(Ok(()));
     let queue = queue();
     let (program, mut n) = (source::build(queue.context())?, queue.zeros(1)?);
     program.count(&mut n).launch(&queue, 2)?;
@@ -138,6 +148,7 @@ fn a_finding_poisons_the_output_as_a_fault_does() -> Result<()> {
 
 #[test]
 fn aliases_share_a_shadow() -> Result<()> {
+    require_sanitizer!(Ok(()));
     let queue = queue();
     let (program, mut x) = (source::build(queue.context())?, queue.zeros(8)?);
     let mut tail = x.view_mut(3..)?;
@@ -158,6 +169,7 @@ fn aliases_share_a_shadow() -> Result<()> {
 
 #[test]
 fn parts_of_one_buffer_do_not() -> Result<()> {
+    require_sanitizer!(Ok(()));
     let queue = queue();
     let (program, mut x) = (source::build(queue.context())?, queue.zeros(9)?);
     let (mut left, right) = x.split_at_mut(4)?;
@@ -169,6 +181,7 @@ fn parts_of_one_buffer_do_not() -> Result<()> {
 
 #[test]
 fn parts_of_one_buffer_each_get_the_shadow_that_suits_them() -> Result<()> {
+    require_sanitizer!(Ok(()));
     let queue = queue();
     let program = source::build(queue.context())?;
     // With the cells of `from`, the shadow of `to` would be eight times as large.
@@ -186,6 +199,7 @@ fn parts_of_one_buffer_each_get_the_shadow_that_suits_them() -> Result<()> {
 
 #[test]
 fn its_private_memory_does_not_overflow_a_stack() -> Result<()> {
+    require_sanitizer!(Ok(()));
     let queue = queue();
     let program = source::build(queue.context())?;
     let limits = program
@@ -202,6 +216,7 @@ fn its_private_memory_does_not_overflow_a_stack() -> Result<()> {
 
 #[test]
 fn a_limit_that_it_lowers_names_it() -> Result<()> {
+    require_sanitizer!(Ok(()));
     let queue = queue();
     let is_cpu = queue.device().device_type() == DeviceType::Cpu;
     require!(is_cpu, "a CPU, whose stack holds a whole group", Ok(()));
@@ -217,6 +232,7 @@ fn a_limit_that_it_lowers_names_it() -> Result<()> {
 
 #[test]
 fn a_shadow_that_does_not_fit_is_an_error_that_changes_nothing() -> Result<()> {
+    require_sanitizer!(Ok(()));
     let queue = queue();
     let (program, limit) = (
         source::build(queue.context())?,
@@ -246,6 +262,7 @@ fn a_shadow_that_does_not_fit_is_an_error_that_changes_nothing() -> Result<()> {
 
 #[test]
 fn barriers_past_what_a_stamp_counts_are_an_error() -> Result<()> {
+    require_sanitizer!(Ok(()));
     require!(!is_oclgrind(), "a driver that runs at full speed", Ok(()));
     let queue = queue();
     let program = source::build(queue.context())?;

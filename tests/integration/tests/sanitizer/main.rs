@@ -1,5 +1,11 @@
 //! The sanitizer. Each kernel here is sound unless its `bug` is set, and must draw a finding only then.
 
+macro_rules! require_sanitizer {
+    ($($value:expr)?) => {
+        cl_tests::require!(crate::can_sanitize(), "64-bit atomics" $(, $value)?)
+    };
+}
+
 mod atomics;
 mod launches;
 mod races;
@@ -13,6 +19,12 @@ use cl_runtime::{
 const GROUP: usize = 64;
 /// The `int`s in `g`, and in `l`.
 const LENGTH: usize = 256;
+
+const ATOMICS: &str = "cl_khr_int64_base_atomics";
+
+fn can_sanitize() -> bool {
+    cl_tests::device().has_extension(ATOMICS)
+}
 
 fn queue() -> Queue {
     let context = Context::builder().devices(&[cl_tests::device()]);

@@ -10,12 +10,14 @@ const READ_AFTER_WRITE: &str = "if (id == 70) l[9] = 1;
 
 #[test]
 fn a_read_needs_a_barrier_after_the_write() {
+    require_sanitizer!();
     let deeds = [("67", "read", 3), ("70", "wrote", 1)];
     kernel(READ_AFTER_WRITE).races("l[9]", deeds, NO_BARRIER);
 }
 
 #[test]
 fn local_memory_that_leaves_no_room_has_its_shadow_in_a_buffer() {
+    require_sanitizer!();
     let local = (cl_tests::device().local_memory() as usize / 8).min(1 << 18);
     let deeds = [("67", "read", 3), ("70", "wrote", 1)];
     let case = kernel(READ_AFTER_WRITE);
@@ -24,6 +26,7 @@ fn local_memory_that_leaves_no_room_has_its_shadow_in_a_buffer() {
 
 #[test]
 fn a_write_needs_a_barrier_after_every_reader() {
+    require_sanitizer!();
     // The writer is a reader too, and either the first or the last of them.
     for (body, deeds) in [
         (
@@ -47,6 +50,7 @@ fn a_write_needs_a_barrier_after_every_reader() {
 
 #[test]
 fn code_that_trusts_lock_step_is_a_race() {
+    require_sanitizer!();
     kernel(
         "volatile local int *v = l; v[me] = 1;
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -63,6 +67,7 @@ fn code_that_trusts_lock_step_is_a_race() {
 
 #[test]
 fn a_barrier_orders_only_the_memory_that_it_names() {
+    require_sanitizer!();
     let deeds = [("2", "read", 3), ("1", "wrote", 1)];
     kernel(
         "if (id == 1) g[5] = 1;
@@ -88,6 +93,7 @@ fn a_barrier_orders_only_the_memory_that_it_names() {
 
 #[test]
 fn no_barrier_orders_two_groups() {
+    require_sanitizer!();
     kernel(
         "if (id == 3) g[5] = 1;
         barrier(CLK_GLOBAL_MEM_FENCE);
@@ -98,6 +104,7 @@ fn no_barrier_orders_two_groups() {
 
 #[test]
 fn a_reader_in_another_group_is_not_forgotten() {
+    require_sanitizer!();
     kernel(
         "if (id == 3 && bug) g[0] = g[5];
         for (int i = 0; i < 3; i++) {
@@ -111,6 +118,7 @@ fn a_reader_in_another_group_is_not_forgotten() {
 
 #[test]
 fn writes_race_only_if_they_differ() {
+    require_sanitizer!();
     kernel("if (id % 100 == 1) g[2] = bug ? id : 7;").races(
         "g[2]",
         [("1", "wrote", 1), ("101", "wrote", 1)],
@@ -128,6 +136,7 @@ fn writes_race_only_if_they_differ() {
 
 #[test]
 fn equal_values_of_any_type_are_no_race() {
+    require_sanitizer!();
     kernel(
         "S s; s.c = 1; s.v = (float3)(1, 2, 3);
         ((global S *)g)[0] = s;
@@ -142,6 +151,7 @@ fn equal_values_of_any_type_are_no_race() {
 
 #[test]
 fn bytes_of_one_word_are_told_apart() {
+    require_sanitizer!();
     kernel(
         "global uchar *bytes = (global uchar *)g;
         if (id < 16) bytes[id] = id;
@@ -152,6 +162,7 @@ fn bytes_of_one_word_are_told_apart() {
 
 #[test]
 fn a_wide_access_meets_a_narrow_one() {
+    require_sanitizer!();
     kernel(
         "if (id == 1) ((global short *)g)[13] = 1;
         if (id == 2) vstore4(vload4(0, g + (bug ? 3 : 2)), 10, g);",
@@ -161,6 +172,7 @@ fn a_wide_access_meets_a_narrow_one() {
 
 #[test]
 fn members_and_lanes_are_told_apart() {
+    require_sanitizer!();
     kernel(
         "local S s[4][2];
         if (me == 0) s[2][1].a = 1;
@@ -178,6 +190,7 @@ fn members_and_lanes_are_told_apart() {
 
 #[test]
 fn a_pointer_is_followed_through_calls_and_choices() {
+    require_sanitizer!();
     kernel(
         "local int one, other;
         Box box = {bug ? &other : &one};
@@ -191,6 +204,7 @@ fn a_pointer_is_followed_through_calls_and_choices() {
 
 #[test]
 fn barriers_count_in_helpers_and_loops() {
+    require_sanitizer!();
     kernel(
         "for (int i = 0; i < 300; i++) {
             if (me == i % 64) l[0] = i;
@@ -206,6 +220,7 @@ fn barriers_count_in_helpers_and_loops() {
 
 #[test]
 fn a_copy_must_be_waited_for() {
+    require_sanitizer!();
     kernel(
         "event_t copied = async_work_group_copy(l, g, 64, 0);
         if (!bug) wait_group_events(1, &copied);
@@ -217,6 +232,7 @@ fn a_copy_must_be_waited_for() {
 
 #[test]
 fn work_items_are_named_by_all_their_global_ids() {
+    require_sanitizer!();
     kernel(
         "int3 at = (int3)(id, get_global_id(1), get_global_id(2));
         if (all(at == (int3)(15, 21, 33))) g[0] = 1;
@@ -236,6 +252,7 @@ fn work_items_are_named_by_all_their_global_ids() {
 
 #[test]
 fn variables_at_program_scope_and_generic_pointers_are_checked() {
+    require_sanitizer!();
     let case = kernel(
         "int own; if (me == 0) put(id ? (int *)&own : (int *)&total, 1);
         if (id == 70) put(bug ? (int *)&total : (int *)l, 2);",
@@ -252,6 +269,7 @@ fn variables_at_program_scope_and_generic_pointers_are_checked() {
 
 #[test]
 fn a_sub_group_barrier_orders_only_its_sub_group() {
+    require_sanitizer!();
     let case = kernel(
         "int at = get_local_linear_id(), first = at - get_sub_group_local_id();
         l[at] = at;
@@ -267,6 +285,7 @@ fn a_sub_group_barrier_orders_only_its_sub_group() {
 
 #[test]
 fn a_lane_that_an_index_picks_is_all_that_is_read() {
+    require_sanitizer!();
     kernel(
         "local int4 v[16];
         v[me / 4][me % 4] = me;

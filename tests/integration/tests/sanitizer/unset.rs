@@ -6,6 +6,7 @@ use crate::kernel;
 
 #[test]
 fn a_read_past_what_was_set_is_found() {
+    require_sanitizer!();
     let found = kernel(
         "local float tile[256]; tile[me] = 1;
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -19,6 +20,7 @@ fn a_read_past_what_was_set_is_found() {
 
 #[test]
 fn one_group_does_not_set_it_for_the_next() {
+    require_sanitizer!();
     kernel(
         "if (id == 0 || (id == 64 && !bug)) l[0] = 1;
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -29,6 +31,7 @@ fn one_group_does_not_set_it_for_the_next() {
 
 #[test]
 fn an_atomic_needs_a_value_unless_it_replaces_it() {
+    require_sanitizer!();
     kernel(
         "if (me < 4 - bug) atomic_xchg(l + me, 0);
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -41,6 +44,7 @@ fn an_atomic_needs_a_value_unless_it_replaces_it() {
 
 #[test]
 fn every_lane_of_a_vector_must_be_set() {
+    require_sanitizer!();
     kernel(
         "local float3 v[64];
         v[me].xy = 1;
@@ -52,6 +56,7 @@ fn every_lane_of_a_vector_must_be_set() {
 
 #[test]
 fn a_struct_may_be_copied_before_all_of_it_is_set() {
+    require_sanitizer!();
     kernel(
         "local S s[64];
         if (!bug || id != 7) s[me].b = 1;
@@ -64,11 +69,13 @@ fn a_struct_may_be_copied_before_all_of_it_is_set() {
 
 #[test]
 fn memory_that_nothing_writes_is_unset() {
+    require_sanitizer!();
     kernel("if (bug && id == 1) g[0] = l[5];").finds(&["`l[5]`", "never set"]);
 }
 
 #[test]
 fn a_fault_is_told_and_not_what_it_left_unset() {
+    require_sanitizer!();
     let error = kernel(
         "l[me] = g[g[0] + (bug && me == 9 ? 1000 : 1)];
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -80,6 +87,7 @@ fn a_fault_is_told_and_not_what_it_left_unset() {
 
 #[test]
 fn a_copy_of_3_vectors_needs_no_fourth_lane() {
+    require_sanitizer!();
     kernel(
         "local int3 v[64];
         v[me].xy = 1;
@@ -94,6 +102,7 @@ fn a_copy_of_3_vectors_needs_no_fourth_lane() {
 
 #[test]
 fn a_fault_is_told_and_not_the_race_that_comes_of_it() {
+    require_sanitizer!();
     let error = kernel(
         "l[me] = me + g[g[200] + (bug && me == 9 ? 1000 : 201)];
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -4,6 +4,7 @@ use crate::kernel;
 
 #[test]
 fn an_unset_variable_may_not_decide_a_branch() {
+    require_sanitizer!();
     let found = kernel(
         "float best;
         if (!bug || id != 5) best = 1;
@@ -18,6 +19,7 @@ fn an_unset_variable_may_not_decide_a_branch() {
 
 #[test]
 fn an_unset_value_is_followed_through_calls() {
+    require_sanitizer!();
     kernel(
         "int at;
         set(&at, !bug || id != 5);
@@ -29,6 +31,7 @@ fn an_unset_value_is_followed_through_calls() {
 
 #[test]
 fn parts_are_set_one_by_one() {
+    require_sanitizer!();
     kernel(
         "int a[8]; for (int i = 0; i < 7; i++) a[i] = i;
         switch (a[id == 5 ? 6 + bug : 0]) { case 1: g[id] = 1; }",
@@ -44,6 +47,7 @@ fn parts_are_set_one_by_one() {
 
 #[test]
 fn a_declaration_in_a_loop_starts_unset_in_each_round() {
+    require_sanitizer!();
     kernel(
         "for (int i = 0; i < 2; i++) {
             int n; if (i == 0 || !bug) n = 2;
@@ -55,6 +59,7 @@ fn a_declaration_in_a_loop_starts_unset_in_each_round() {
 
 #[test]
 fn a_value_that_is_only_stored_or_not_chosen_decides_nothing() {
+    require_sanitizer!();
     kernel(
         "int unset, zeros[4] = {1}, big = INT_MAX - g[id];
         g[id] = unset + big * 3;
@@ -65,6 +70,7 @@ fn a_value_that_is_only_stored_or_not_chosen_decides_nothing() {
 
 #[test]
 fn a_wrapped_result_may_not_decide_an_index() {
+    require_sanitizer!();
     let found = kernel(
         "int row = bug && id == 5 ? 65536 : 0;
         int start = row * 65536;
@@ -79,6 +85,7 @@ fn a_wrapped_result_may_not_decide_an_index() {
 
 #[test]
 fn each_signed_operation_wraps_one_past_its_limit() {
+    require_sanitizer!();
     for body in [
         "if (INT_MAX - 1 + g[id] + (1 + bug) < 5) g[id] = 1;",
         "if (-(INT_MIN + 1 + g[id] - bug) < 5) g[id] = 1;",
@@ -91,6 +98,7 @@ fn each_signed_operation_wraps_one_past_its_limit() {
 
 #[test]
 fn what_decides_a_barrier_is_checked() {
+    require_sanitizer!();
     kernel(
         "int rounds; if (!bug) rounds = 2;
         for (int i = 0; i < rounds; i++) barrier(CLK_LOCAL_MEM_FENCE);",
@@ -108,6 +116,7 @@ fn what_decides_a_barrier_is_checked() {
 
 #[test]
 fn a_choice_is_a_branch_where_it_is_evaluated() {
+    require_sanitizer!();
     kernel("int unset; g[id] = bug && id == 5 ? (unset ? 1 : 2) : 3;")
         .finds(&["a branch (k.cl:1) that depends on `unset` in work-item 5,"]);
 }
