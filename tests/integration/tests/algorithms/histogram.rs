@@ -65,6 +65,7 @@ fn wide_integers_fall_exactly_in_any_number_of_bins() -> Result<()> {
 fn a_range_of_floats_may_be_huge_or_tiny() -> Result<()> {
     let queue = queue();
     let algorithms = Algorithms::new(&queue);
+    cl_tests::require!(queue.device().has_f64(), "double", Ok(()));
     let x = queue.upload(&[f64::MIN, -1.0, 0.0, 1.0, 1e308, f64::MAX, f64::NAN])?;
     assert_eq!(
         queue.download(&algorithms.histogram(&x, 4, f64::MIN..f64::MAX)?)?,
@@ -88,6 +89,7 @@ fn a_range_may_include_its_end() -> Result<()> {
         queue.download(&algorithms.histogram(&bytes, 3, 255..=255)?)?,
         [2, 0, 0]
     );
+    cl_tests::require!(queue.device().has_f64(), "double", Ok(()));
     let floats = queue.upload(&[3e-308, 0.5, 1.0, 1.5])?;
     assert_eq!(
         queue.download(&algorithms.histogram(&floats, 2, 0.0..=1.0)?)?,

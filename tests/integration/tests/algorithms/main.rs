@@ -75,6 +75,9 @@ macro_rules! for_each_type {
     (@ $check:ident: $($type:ident $group:literal),*) => {$(
         #[test]
         fn $type() -> cl_runtime::Result<()> {
+            if stringify!($type) == "f64" {
+                cl_tests::require!(cl_tests::device().has_f64(), "double", Ok(()));
+            }
             $crate::cases($group, super::$check::<$type>)
         }
     )*};

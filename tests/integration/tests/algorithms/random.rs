@@ -103,5 +103,7 @@ fn check_normal<T: Host + Float>(group: usize) -> Result<()> {
 
 #[test]
 fn normal_numbers_have_the_right_moments() -> Result<()> {
-    check_normal::<f32>(256).and(check_normal::<f64>(1))
+    check_normal::<f32>(256)?;
+    cl_tests::require!(cl_tests::device().has_f64(), "double", Ok(()));
+    check_normal::<f64>(1)
 }

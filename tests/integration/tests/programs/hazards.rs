@@ -13,6 +13,10 @@ fn source(before: &str, body: &str) -> ProgramBuilder {
 
 #[test]
 fn literals_of_long_long_are_computed_with() {
+    require!(
+        !cl_tests::is_oclgrind(),
+        "a driver that runs `long long` unchecked"
+    );
     for (before, body) in [
         ("", "*out = (*out + 1) * 0x2A00000000000001ULL >> 56;"),
         ("", "*out = (*out - 6LL) * -7;"),
