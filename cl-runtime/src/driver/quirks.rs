@@ -105,6 +105,7 @@ impl Quirks {
                 ..Self::default()
             },
             "rusticl" => Self {
+                crashes_at_exit: true,
                 scales_copy_offset: true,
                 dies_translating: true,
                 links_one_spirv_version: true,
