@@ -61,8 +61,8 @@ fn a_store_to_the_fourth_lane_of_a_3_vector_is_dropped() {
     let text = printed(
         "kernel void k(global int3 *p, int i) { p->hi = 7; p->odd += 1; p->hi.y = 2; p->hi[i] = 3; }",
     );
-    assert!(text.contains("[2] = "), "{text}");
-    assert!(!text.contains("[3] = "), "{text}");
+    assert!(text.contains(")[2] = "), "{text}");
+    assert!(!text.contains(")[3] = "), "{text}");
 }
 
 #[test]
