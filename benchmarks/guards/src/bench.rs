@@ -1,6 +1,7 @@
 //! The device, and inputs of a size that suits it.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use cl_runtime::{Buffer, Context, DeviceType, Image2d, ImageFormat, Pod, Queue, Result};
 
@@ -12,8 +13,8 @@ const STARTS: usize = 1 << 20;
 pub enum Purpose {
     Guards,
     Sanitizer,
-    /// One unchecked run on Oclgrind, of the size that a CPU gets.
-    Simulation,
+    /// One unchecked run on Oclgrind, of the size that a CPU gets. It is stopped after this time.
+    Simulation(Duration),
 }
 
 /// What every case works with.
@@ -34,8 +35,8 @@ impl Bench {
     pub fn new(rounds: u32, purpose: Purpose) -> Result<Self> {
         let context = Context::builder().sanitize(purpose == Purpose::Sanitizer);
         let queue = Queue::new(&context.build()?)?;
-        let is_cpu =
-            queue.device().device_type() == DeviceType::Cpu || purpose == Purpose::Simulation;
+        let is_cpu = queue.device().device_type() == DeviceType::Cpu
+            || matches!(purpose, Purpose::Simulation(_));
         let (size, longest) = if is_cpu {
             ([1024, 768], 1 << 22)
         } else {

@@ -14,6 +14,7 @@ mod startup;
 mod suites;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
@@ -48,6 +49,9 @@ struct Args {
     /// Be the process that --oclgrind times, for this kernel
     #[arg(long, hide = true)]
     simulate: Option<String>,
+    /// Stop that process after this many microseconds
+    #[arg(long, hide = true, default_value_t = u64::MAX)]
+    patience: u64,
 }
 
 fn main() -> Result<()> {
@@ -61,7 +65,8 @@ fn main() -> Result<()> {
 
     let mut all = suites::GROUPS.iter().flat_map(Group::cases);
     if let Some((_, case)) = all.find(|(name, _)| Some(name) == args.simulate.as_ref()) {
-        return case(&Bench::new(1, Purpose::Simulation)?).map(drop);
+        let purpose = Purpose::Simulation(Duration::from_micros(args.patience));
+        return case(&Bench::new(1, purpose)?).map(drop);
     }
 
     let is_wanted = |name: &str| {

@@ -61,8 +61,8 @@ pub fn compare<O: Output>(
 ) -> Result<Timing> {
     let queue = &bench.queue;
     let (mut out, mut other) = (output()?, output()?);
-    if bench.purpose == Purpose::Simulation {
-        sanitizer::simulate(queue, || run(&mut out, Mode::Unchecked))?;
+    if let Purpose::Simulation(patience) = bench.purpose {
+        sanitizer::simulate(queue, patience, || run(&mut out, Mode::Unchecked))?;
     }
     let before = out.words(queue)?;
     run(&mut out, Mode::Checked)?;

@@ -13,8 +13,8 @@ use crate::bench::Bench;
 use crate::measure::geometric_mean;
 use crate::suites::Case;
 
-/// Oclgrind is stopped after this, and the ratio is then a lower bound.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// Oclgrind is stopped when it has taken this many times our time. The ratio is then a lower bound.
+const PATIENCE: f64 = 200.0;
 
 /// Prints a row for each case. `oclgrind` is the folder with that driver's `.icd` file.
 pub fn report(bench: &Bench, cases: &[&(String, Case)], oclgrind: Option<&Path>) -> Result<()> {
@@ -43,17 +43,12 @@ pub fn report(bench: &Bench, cases: &[&(String, Case)], oclgrind: Option<&Path>)
         };
         let (mut theirs, mut gain) = Default::default();
         if let Some(vendors) = oclgrind {
-            let seconds = on_oclgrind(name, vendors)?;
-            let bound = if seconds >= PATIENCE.as_secs_f64() {
-                ">"
-            } else {
-                ""
-            };
-            gains.push(seconds / timing.checked);
-            (theirs, gain) = (
-                format!("{bound}{seconds:.1}"),
-                format!("{bound}{:.0}", seconds / timing.checked),
-            );
+            let patience = Duration::from_secs_f64(timing.checked * PATIENCE);
+            let seconds = on_oclgrind(name, vendors, patience)?;
+            let ratio = (seconds / timing.checked).min(PATIENCE);
+            let bound = if ratio == PATIENCE { ">" } else { "" };
+            (theirs, gain) = (format!("{bound}{seconds:.2}"), format!("{bound}{ratio:.0}"));
+            gains.push(ratio);
         }
         let (plain, ours, cost) = (
             timing.unchecked * 1e3,
@@ -65,17 +60,13 @@ pub fn report(bench: &Bench, cases: &[&(String, Case)], oclgrind: Option<&Path>)
         );
         costs.push(cost);
     }
-    for (what, ratios) in [
-        ("over the plain kernel", costs),
-        ("of Oclgrind over ours", gains),
-    ] {
-        let least = ratios.iter().copied().reduce(f64::min);
-        if let Some((least, most)) = least.zip(ratios.iter().copied().reduce(f64::max)) {
-            let (count, mean) = (ratios.len(), geometric_mean(&ratios));
-            println!(
-                "\nTime {what}: {least:.1} to {most:.1}; geometric mean of {count}: {mean:.1}"
-            );
-        }
+    costs.sort_by(f64::total_cmp);
+    if let Some((least, most)) = costs.first().zip(costs.last()) {
+        let (count, mean) = (costs.len(), geometric_mean(&costs));
+        println!("\nOver plain: {least:.1} to {most:.1}; geometric mean of {count}: {mean:.1}");
+    }
+    if let Some(least) = gains.into_iter().reduce(f64::min) {
+        println!("Oclgrind over ours: {least:.0} or more");
     }
     for (name, error) in &failures {
         println!("\nNot timed: {name}: {error:#}");
@@ -93,9 +84,10 @@ fn is_finding(error: &anyhow::Error) -> bool {
 }
 
 /// The seconds that Oclgrind takes for a case, in a process of its own and on every core.
-fn on_oclgrind(name: &str, vendors: &Path) -> Result<f64> {
+fn on_oclgrind(name: &str, vendors: &Path, patience: Duration) -> Result<f64> {
     let output = Command::new(env::current_exe()?)
         .args(["--simulate", name])
+        .args(["--patience", &(patience.as_micros() + 1).to_string()])
         .env("OCL_ICD_VENDORS", vendors)
         .env("CL_DEVICE", "Oclgrind")
         .env("OCLGRIND_DATA_RACES", "1")
@@ -110,9 +102,10 @@ fn on_oclgrind(name: &str, vendors: &Path) -> Result<f64> {
     })
 }
 
-/// Prints the seconds that `launch` takes on `queue`, and ends the process.
+/// Prints the seconds that `launch` takes on `queue`, up to `patience`, and ends the process.
 pub fn simulate(
     queue: &Queue,
+    patience: Duration,
     launch: impl FnOnce() -> cl_runtime::Result<()>,
 ) -> Result<Infallible> {
     queue.finish()?;
@@ -122,7 +115,7 @@ pub fn simulate(
         process::exit(0)
     };
     thread::spawn(move || {
-        thread::sleep(PATIENCE);
+        thread::sleep(patience);
         end()
     });
     launch()?;
