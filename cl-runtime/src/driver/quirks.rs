@@ -59,6 +59,8 @@ pub(crate) struct Quirks {
     /// integers of 128 bits, recursion, addresses in constants, overloads of built-ins, hints on
     /// `do` loops, and parts of OpenCL C 2.0, which it compiles although its devices lack it.
     pub(crate) dies_translating: bool,
+    /// Its compiler crashes on an image that is passed down through calls which it does not inline.
+    pub(crate) loses_images_in_calls: bool,
     /// It compiles each part to the earliest SPIR-V that can express it, and links only equal versions.
     pub(crate) links_one_spirv_version: bool,
     /// It fails any build that has the option `-g`.
@@ -108,6 +110,7 @@ impl Quirks {
                 crashes_at_exit: true,
                 scales_copy_offset: true,
                 dies_translating: true,
+                loses_images_in_calls: true,
                 links_one_spirv_version: true,
                 rejects_debug_info: true,
                 ..Self::default()

@@ -120,8 +120,8 @@ impl ProgramBuilder {
         let obstacle = self.options.hidden_meaning();
         if obstacle.is_none() {
             text.expect(&self.devices[0], &unit.tested_names());
+            hazard::check_text(&text, &self.devices[0])?;
         }
-        hazard::check_text(&text, &self.devices[0])?;
         // Embedding also keeps our own lines from changing `__LINE__`.
         let gains = !self.headers.is_empty() || text.listing.text().contains("__LINE__");
         let can_embed = unit.errors.is_empty() && unit.embeds_all_headers() && obstacle.is_none();
@@ -165,7 +165,9 @@ impl ProgramBuilder {
     /// Compiles it, to [link](Program::link) with others later.
     pub fn compile(&self) -> Result<CompiledProgram> {
         let text = self.text()?;
-        hazard::check_text(&text, &self.devices[0])?;
+        if self.options.hidden_meaning().is_none() {
+            hazard::check_text(&text, &self.devices[0])?;
+        }
         self.compile_listing(Arc::unwrap_or_clone(text.listing), &text.flags)
     }
 

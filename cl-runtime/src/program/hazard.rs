@@ -14,6 +14,14 @@ use crate::error::{Result, refuse};
 /// may define a weak function.
 const LATEST_SPIRV: &str = "\n\n__attribute__((weak)) int cl_runtime__latest(int cl_runtime__n) { return cl_runtime__n + 1; }\n";
 
+/// What goes before and after a text to have its functions inlined. Its lines keep their numbers.
+const INLINING: [&str; 2] = [
+    "#pragma clang diagnostic ignored \"-Wpragma-clang-attribute\"\n\
+     #pragma clang attribute push (__attribute__((always_inline)), apply_to = function)\n\
+     #line 1\n",
+    "\n\n#pragma clang attribute pop\n",
+];
+
 /// Refuses a text in which the front end finds something that the driver of `device` cannot translate.
 pub(crate) fn check_text(text: &Text, device: &Device) -> Result<()> {
     if !device.platform().quirks().dies_translating {
@@ -22,6 +30,7 @@ pub(crate) fn check_text(text: &Text, device: &Device) -> Result<()> {
     let (inputs, options) = text.for_front_end();
     let mut device_macros = macros::basics(device, text.std);
     device_macros.extend(text.expected.clone());
+    device_macros.insert("__clang__".into(), Some("1".into()));
     let options = Options {
         device_macros: device_macros.into_iter().collect(),
         narrow_addresses: device.address_bits() == 32,
@@ -56,9 +65,17 @@ pub(super) fn check_language(flags: &str, device: &Device) -> Result<()> {
 
 /// `source` as the driver of `device` is to get it.
 pub(super) fn respell<'a>(source: &'a str, device: &Device) -> Cow<'a, str> {
-    match device.platform().quirks().dies_translating {
+    let quirks = device.platform().quirks();
+    let source = match quirks.dies_translating {
         true => cl_syntax::respell(source),
         false => source.into(),
+    };
+    let is_named = |image: &str| source.contains(image);
+    match quirks.loses_images_in_calls
+        && ["image1d", "image2d", "image3d"].into_iter().any(is_named)
+    {
+        true => INLINING.join(&source).into(),
+        false => source,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Sources that would make rusticl's compiler end the process, or give wrong results.
 
-use cl_runtime::{ErrorKind, Program, ProgramBuilder, Version, kernels};
-use cl_tests::{assert_refused, context, is_rusticl, require};
+use cl_runtime::{ErrorKind, Image2d, ImageFormat, Program, ProgramBuilder, Version, kernels};
+use cl_tests::{assert_refused, context, is_rusticl, queue, require};
 
 use crate::answer;
 
@@ -22,6 +22,10 @@ fn literals_of_long_long_are_computed_with() {
         ("", "*out = (*out - 6LL) * -7;"),
         ("", "*out = (*out + 18000000000000000042) % 1000;"),
         ("#define U64(x) x##ull", "*out = (*out + 6) * U64(7);"),
+        (
+            "#define U64(x) x##UL",
+            "*out = (*out + U64(18000000000000000042)) % 1000;",
+        ),
     ] {
         assert_eq!(answer(&source(before, body).build().unwrap()), 42, "{body}");
     }
@@ -29,7 +33,11 @@ fn literals_of_long_long_are_computed_with() {
 
 #[test]
 fn a_do_loop_may_have_a_hint_to_unroll_it() {
-    for hint in ["\n#pragma unroll\n", "UNROLL"] {
+    for hint in [
+        "\n#pragma unroll\n",
+        "UNROLL",
+        "\n#if 1\n#pragma unroll\n#endif\n",
+    ] {
         let body = format!(
             "int i = 0; {hint} do {{ int j = 0; {hint} do ++*out; while (++j < 6); }} while (++i < 7);"
         );
@@ -90,6 +98,11 @@ fn what_only_looks_like_that_is_built() {
             "*out = own(1);",
         ),
         (
+            "#ifndef __clang__\ntypedef long long i64;\n#endif",
+            "*out = 42;",
+        ),
+        ("#define CAT(hh, ll) hh##ll", "*out = CAT(4, 2);"),
+        (
             "#ifndef __OPENCL_VERSION__\ntypedef long long i64;\n#endif",
             "*out = 42;",
         ),
@@ -118,4 +131,40 @@ fn rusticl_is_not_given_a_language_that_its_device_lacks() {
     let builder = source("global int n;", "*out = ++n;").language(Version::new(2, 0));
     assert_refused(builder.build(), ErrorKind::Build, &["OpenCL C 2.0", "3.0"]);
     assert_refused(builder.compile(), ErrorKind::Build, &["OpenCL C 2.0"]);
+}
+
+#[kernels]
+mod nested {
+    const SOURCE: &str = r#"
+        float4 at(read_only image2d_t picture, int x) {
+            return read_imagef(picture, clamp((int2)(x, 0), (int2)0, get_image_dim(picture) - 1));
+        }
+        float inverse(read_only image2d_t picture, int x, int c) {
+            float4 pixel = at(picture, x);
+            float r = pixel.x, g = pixel.y, b = pixel.z;
+            return get_image_width(picture) - (c == 0 ? r : c == 1 ? g : b);
+        }
+        kernel void sum(global float *out, read_only image2d_t picture) {
+            int x = get_global_id(0);
+            out[x] = inverse(picture, x, 0) + inverse(picture, x, 1) + inverse(picture, x, 2) + at(picture, x).w;
+        }"#;
+}
+
+#[test]
+fn an_image_may_be_passed_down_through_functions() {
+    let queue = queue();
+    let context = queue.context();
+    let picture = Image2d::zeros(context, ImageFormat::RGBA_UNORM8, [2, 1]).unwrap();
+    let mut out = queue.zeros::<f32>(2).unwrap();
+    let program = nested::build(context).unwrap();
+    program.sum(&mut out, &picture).launch(&queue, 2).unwrap();
+    assert_eq!(queue.download(&out).unwrap(), [6.0; 2]);
+}
+
+#[test]
+fn a_mistake_in_a_source_with_images_keeps_its_line() {
+    let before = "float4 at(read_only image2d_t picture);";
+    let error = source(before, "*out = missing;").build().unwrap_err();
+    assert_eq!(error.build_messages()[0].line(), Some(2), "{error}");
+    assert_refused(source(before, "{").build(), ErrorKind::Build, &["}"]);
 }
