@@ -4,22 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use cl_soundness::vendors;
+use cl_soundness::{output_on, vendors};
 use cl_tests::require;
 
 /// Runs the tool, which must succeed, on `driver` or else on the system's.
 #[track_caller]
 fn races(driver: Option<&str>, arguments: &[&str]) -> String {
-    let output = Command::new(env!("CARGO_BIN_EXE_races"))
-        .args(arguments)
-        .envs(driver.map(|driver| ("OCL_ICD_VENDORS", vendors(driver))))
-        .env_remove("CL_DEVICE")
-        .output()
-        .unwrap();
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
-    assert!(output.status.success(), "{stdout}\n{stderr}");
-    stdout.into_owned()
+    let mut command = Command::new(env!("CARGO_BIN_EXE_races"));
+    output_on(driver, command.args(arguments))
 }
 
 /// Records `cases` and replays them on `driver`, which fails if the sanitizer misses a target.

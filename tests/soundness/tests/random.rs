@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use cl_soundness::vendors;
+use cl_soundness::{output_on, vendors};
 use cl_tests::require;
 
 /// How many seeds are judged on Oclgrind, and how many of those the other drivers repeat.
@@ -24,18 +24,12 @@ impl Summary {
 
     #[track_caller]
     fn with_sanitizer(setting: &str, driver: Option<&str>, arguments: &[&str]) -> Self {
-        let output = Command::new(env!("CARGO_BIN_EXE_soundness"))
+        let mut command = Command::new(env!("CARGO_BIN_EXE_soundness"));
+        command
             .args(arguments)
             .current_dir(env!("CARGO_MANIFEST_DIR"))
-            .envs(driver.map(|driver| ("OCL_ICD_VENDORS", vendors(driver))))
-            .env("CL_SANITIZE", setting)
-            .env_remove("CL_DEVICE")
-            .output()
-            .unwrap();
-        let [stdout, stderr] =
-            [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
-        assert!(output.status.success(), "{stdout}\n{stderr}");
-        Self(stdout.into_owned())
+            .env("CL_SANITIZE", setting);
+        Self(output_on(driver, &mut command))
     }
 
     /// An idle run finds nothing wrong either.
