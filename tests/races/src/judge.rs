@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::fs;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{fs, iter, thread};
 
 use cl_runtime::{BuildOptions, Context, ErrorKind, Queue};
 use cl_soundness::children::{self, News};
@@ -13,7 +15,7 @@ use crate::case::Case;
 use crate::launch;
 
 /// How many cases one process tries. Oclgrind leaks.
-const BATCH: usize = 50;
+const BATCH: usize = 20;
 /// Starts the line in which a child gives its verdict.
 const VERDICT: &str = "verdict ";
 
@@ -60,10 +62,26 @@ impl Tool {
         all.into_iter().find(|tool| tool.name() == name)
     }
 
-    /// Runs each case of `folder` in a child, on the driver that the environment selects.
+    /// Runs the cases of `folder` in a child for each core, on the driver that the environment selects.
     pub fn judge(self, folder: &Path) -> Verdicts {
+        let (total, next) = (Case::paths(folder).len(), AtomicUsize::new(0));
+        let work = || {
+            let starts = iter::repeat_with(|| next.fetch_add(BATCH, Ordering::Relaxed));
+            let batches = starts.take_while(|&start| start < total);
+            let judge = |start| self.judge_batch(folder, start..total.min(start + BATCH));
+            Vec::from_iter(batches.flat_map(judge))
+        };
+        thread::scope(|scope| {
+            let cores = thread::available_parallelism().map_or(1, usize::from);
+            let workers = Vec::from_iter((0..cores).map(|_| scope.spawn(work)));
+            let verdicts = workers.into_iter().flat_map(|own| own.join().unwrap());
+            Verdicts(verdicts.collect())
+        })
+    }
+
+    fn judge_batch(self, folder: &Path, cases: Range<usize>) -> BTreeMap<String, Verdict> {
         let (arguments, mut verdicts) = ([self.name(), folder.to_str().unwrap()], BTreeMap::new());
-        children::run(&arguments, Case::paths(folder).len(), |name, news| {
+        children::run(&arguments, cases, |name, news| {
             let verdict = match news {
                 News::Started => None,
                 News::Line(line) => line.strip_prefix(VERDICT).and_then(Verdict::decode),
@@ -71,10 +89,10 @@ impl Tool {
             };
             verdicts.extend(verdict.map(|verdict| (name.to_owned(), verdict)));
         });
-        Verdicts(verdicts)
+        verdicts
     }
 
-    /// Judges a batch of the cases in `folder`, after those that are `done`.
+    /// Judges the rest of a batch of the cases in `folder`, after those that are `done`.
     ///
     /// # Safety
     ///
@@ -92,7 +110,8 @@ impl Tool {
             .build()
             .unwrap();
         let queue = Queue::new(&context).unwrap();
-        for path in Case::paths(folder).iter().skip(done).take(BATCH) {
+        let left = BATCH - done % BATCH;
+        for path in Case::paths(folder).iter().skip(done).take(left) {
             let case = Case::load(path);
             println!("{}{}", children::KERNEL, case.name);
             let verdict = match &mut reports {

@@ -17,7 +17,7 @@ pub fn run(arguments: &[&str], total: usize) -> ExitCode {
         BTreeMap::from([("kernels".to_owned(), total)]),
         String::new(),
     );
-    children::run(arguments, total, |kernel, news| match news {
+    children::run(arguments, 0..total, |kernel, news| match news {
         News::Started => stage = "build".into(),
         News::Line(line) => {
             if let Some(form) = line.strip_prefix(STAGE) {

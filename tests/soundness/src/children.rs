@@ -4,6 +4,7 @@
 //! skips the kernels that are done, may keep files in the scratch folder, and may stop after any kernel.
 
 use std::io::{BufRead, BufReader};
+use std::ops::Range;
 use std::process::{self, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -25,12 +26,12 @@ pub enum News<'a> {
     Died(ExitStatus),
 }
 
-/// Has children work through the `total` kernels of `arguments`, and tells `hear` of each by name.
-pub fn run(arguments: &[&str], total: usize, mut hear: impl FnMut(&str, News<'_>)) {
-    let scratch = env::temp_dir().join(format!("cl-soundness-{}", process::id()));
+/// Has children work through these `kernels` of `arguments`, and tells `hear` of each by name.
+pub fn run(arguments: &[&str], kernels: Range<usize>, mut hear: impl FnMut(&str, News<'_>)) {
+    let mut done = kernels.start;
+    let scratch = env::temp_dir().join(format!("cl-soundness-{}-{done}", process::id()));
     fs::create_dir_all(&scratch).unwrap();
-    let mut done = 0;
-    while done < total {
+    while done < kernels.end {
         let mut child = Command::new(env::current_exe().unwrap())
             .args(["child", &done.to_string(), scratch.to_str().unwrap()])
             .args(arguments)
