@@ -9,7 +9,7 @@ mod real;
 mod report;
 
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use cl_runtime::Device;
@@ -59,6 +59,11 @@ fn run(arguments: &[&str]) -> Result<(), String> {
             println!("{}", random::case(number(seed)?.into()).text());
             Ok(())
         }
+        ["device"] => {
+            let device = Device::preferred().map_err(|error| error.to_string())?;
+            println!("{}, {}", device.name(), device.platform().version_text());
+            Ok(())
+        }
         ["child", done, scratch, tool, folder] => {
             let (tool, done) = (Tool::from_name(tool).ok_or(USAGE)?, number(done)? as usize);
             // SAFETY: no thread has been started.
@@ -70,7 +75,7 @@ fn run(arguments: &[&str]) -> Result<(), String> {
 }
 
 fn record(folder: &Path, cases: &[Case]) -> Result<(), String> {
-    if device()?.platform().name() != "Oclgrind" {
+    if !device()?.contains("Oclgrind") {
         return Err(USAGE.into());
     }
     // Cases of an earlier run would be counted too, so the folder must be new.
@@ -90,14 +95,21 @@ fn replay(folder: &Path) -> Result<(), String> {
     let [Some(races), Some(unset)] = OCLGRIND.map(|tool| Verdicts::load(tool, folder)) else {
         return Err(format!("{} has no recorded verdicts", folder.display()));
     };
-    let device = device()?;
-    println!("{}, {}\n", device.name(), device.platform().version_text());
+    println!("{}", device()?);
     match report::print(folder, &[races, unset], &Tool::Sanitizer.judge(folder)) {
         true => Ok(()),
         false => Err("the sanitizer misses a target".into()),
     }
 }
 
-fn device() -> Result<Device, String> {
-    Device::preferred().map_err(|error| error.to_string())
+/// The line that names the children's device. A child is asked, since a loader may change the
+/// environment of the process that it is in, and later children would then get another driver.
+fn device() -> Result<String, String> {
+    let asked = env::current_exe().and_then(|own| Command::new(own).arg("device").output());
+    let output = asked.map_err(|error| error.to_string())?;
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    match output.status.success() {
+        true => Ok(text(&output.stdout)),
+        false => Err(text(&output.stderr)),
+    }
 }
