@@ -126,7 +126,11 @@ impl Platform {
     }
 
     fn devices_matching(&self, types: sys::cl_device_type) -> Result<Vec<Device>> {
-        let ids = self.0.id.devices(types)?.into_iter();
+        let ids = match self.0.id.devices(types) {
+            // NVIDIA's driver does not know the custom type, and nor does one for OpenCL 1.1.
+            Err(error) if error.is(Failure::InvalidDeviceType) => Vec::new().into_iter(),
+            ids => ids?.into_iter(),
+        };
         ids.map(|id| Device::new(*self, id, None)).collect()
     }
 

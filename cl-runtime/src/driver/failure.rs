@@ -22,6 +22,7 @@ pub(crate) enum Failure {
     InvalidGroupSize = sys::CL_INVALID_WORK_GROUP_SIZE,
     InvalidItemSize = sys::CL_INVALID_WORK_ITEM_SIZE,
     InvalidDevice = sys::CL_INVALID_DEVICE,
+    InvalidDeviceType = sys::CL_INVALID_DEVICE_TYPE,
     InvalidMemory = sys::CL_INVALID_MEM_OBJECT,
     InvalidOperation = sys::CL_INVALID_OPERATION,
     InvalidValue = sys::CL_INVALID_VALUE,

@@ -101,6 +101,23 @@ fn a_gpu_on_a_later_platform_is_preferred() {
     });
 }
 
+#[test]
+fn a_driver_that_does_not_know_a_type_has_no_such_device() {
+    faked(|driver| {
+        // SAFETY: a platform may refuse a type.
+        unsafe {
+            driver.on("clGetDeviceIDs", |call| {
+                let is_custom = call.args[1] as u64 == sys::CL_DEVICE_TYPE_CUSTOM;
+                is_custom.then(|| call.fail(sys::CL_INVALID_DEVICE_TYPE))
+            })
+        };
+        let (device, platform) = (device(), *device().platform());
+        assert_eq!(platform.devices_of_type(DeviceType::Custom).unwrap(), []);
+        let either = platform.devices_of_type(DeviceType::Custom | device.device_type());
+        assert!(either.unwrap().contains(&device));
+    });
+}
+
 #[kernels]
 mod precision {
     const SOURCE: &str = "
