@@ -65,7 +65,7 @@ impl<T> Lazy<T> {
 
 /// At most one value of each of a few types, each made on first use.
 #[derive(Default)]
-pub(crate) struct Attachments([OnceLock<Box<dyn Any + Send + Sync>>; 2]);
+pub(crate) struct Attachments([OnceLock<Box<dyn Any + Send + Sync>>; 3]);
 
 // A slot is filled in one step, and what the later layers keep there is behind locks and atomics.
 impl std::panic::UnwindSafe for Attachments {}

@@ -302,7 +302,7 @@ impl Handle {
     ///
     /// # Safety
     ///
-    /// No other thread may use this kernel, and each address must be null or in live shared memory.
+    /// No other thread may use this kernel, and each address must be in live shared memory.
     pub(crate) unsafe fn list_shared_memory(&self, addresses: &[usize]) -> Result<()> {
         let (key, bytes) = (sys::CL_KERNEL_EXEC_INFO_SVM_PTRS, size_of_val(addresses));
         // SAFETY: the driver copies the list, and the caller vouches for the rest.

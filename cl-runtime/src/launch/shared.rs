@@ -5,8 +5,8 @@
 
 use super::Launch;
 use super::arg::Value;
-use crate::driver::failure::Failure;
 use crate::error::Result;
+use crate::memory::svm::spare_address;
 
 impl Launch<'_> {
     /// Lists the shared memory among the arguments. `listed` is the kernel's last list.
@@ -17,7 +17,7 @@ impl Launch<'_> {
     #[inline(never)]
     pub(super) unsafe fn list_shared_memory(&self, listed: &mut Vec<usize>) -> Result<()> {
         let kernel = self.entry.handle()?;
-        // SAFETY: the lock is held, and each address is null or that of an argument's memory.
+        // SAFETY: the lock is held, and each address is that of an argument's memory or the context's.
         let set = |addresses: &[usize]| unsafe { kernel.list_shared_memory(addresses) };
         listed.clear();
         listed.extend(self.args.iter().filter_map(|arg| match arg.0 {
@@ -29,11 +29,9 @@ impl Launch<'_> {
             listed.dedup();
             return set(listed);
         }
-        // The last list may name memory that is freed by now. Drivers differ in which empty list
-        // they take, and some take none.
-        match set(&[]).or_else(|_| set(&[0])) {
-            Err(error) if error.is(Failure::InvalidValue) => Ok(()),
-            cleared => cleared.inspect_err(|_| listed.push(0)),
-        }
+        // The last list may name memory that is freed by now, and NVIDIA's driver crashes on that.
+        // It also refuses an empty list, and crashes on a null address.
+        let cleared = set(&[]).or_else(|_| set(&[spare_address(self.queue.context())?]));
+        cleared.inspect_err(|_| listed.push(0))
     }
 }

@@ -200,12 +200,12 @@ fn shared_memory_is_listed_for_the_pointers_in_it() {
             capabilities.contains(SvmKind::Coarse.capabilities()),
             "coarse SVM"
         );
-        // SAFETY: the call has a list of this size.
+        // SAFETY: the call has a list of this size. NVIDIA's driver refuses an empty one too.
         unsafe {
             driver.on("clSetKernelExecInfo", |call| {
                 assert_eq!(call.args[1], sys::CL_KERNEL_EXEC_INFO_SVM_PTRS as usize);
                 LISTS.lock().unwrap().push(call.list(3, call.args[2] / 8));
-                None
+                (call.args[2] == 0).then(|| call.fail(sys::CL_INVALID_VALUE))
             });
         }
         let lists = || std::mem::take(&mut *LISTS.lock().unwrap());
@@ -230,9 +230,13 @@ fn shared_memory_is_listed_for_the_pointers_in_it() {
             (vec![both.to_vec()], vec![2])
         );
 
-        drop((dynamic, first, second));
         bump(&program, &queue, &mut plain).unwrap();
-        assert_eq!(lists()[0], []);
+        let [empty, spare] = &lists()[..] else {
+            panic!("the list was not replaced");
+        };
+        assert_eq!((empty.len(), spare.len()), (0, 1));
+        assert!(spare[0] != 0 && !both.contains(&spare[0]));
+        drop((dynamic, first, second));
         bump(&program, &queue, &mut plain).unwrap();
         assert_eq!(
             (lists().len(), queue.download(&plain).unwrap()),
