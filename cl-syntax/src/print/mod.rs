@@ -23,6 +23,7 @@ use std::sync::Arc;
 use crate::analysis::convergence::Plan;
 use crate::analysis::deciding::Deciding;
 use crate::analysis::pointers::{Object, Objects};
+use crate::analysis::sanitizer::marks::Marks;
 use crate::analysis::{Checked, on_large_stack};
 use crate::body::kernel::Body;
 use crate::body::tree::Global;
@@ -183,6 +184,8 @@ struct Printer<'a> {
     hidden: BTreeSet<Hidden>,
     reports: Vec<Report>,
     legend: Legend,
+    /// Empty unless it is sanitizing.
+    marks: Marks,
 }
 
 impl<'a> Printer<'a> {
@@ -219,6 +222,10 @@ impl<'a> Printer<'a> {
             hidden: BTreeSet::new(),
             reports: Vec::new(),
             legend: Legend::default(),
+            marks: match target.sanitizing {
+                Some(_) => Marks::new(kernel, &|site| guards.is_exact(site)),
+                None => Marks::default(),
+            },
         };
         printer.find_faults();
         printer.has_ballots = printer.needs_ballots();

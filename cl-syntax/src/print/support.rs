@@ -103,9 +103,8 @@ impl Definitions {
 impl Printer<'_> {
     /// Defines what a work-item carries through all its calls.
     pub(super) fn define_context(&mut self) {
-        let [mut text, members, functions] = self.sanitizer_support();
-        text += "typedef struct {\n    uint dead, skips;\n";
-        text += &members;
+        let [members, functions] = self.sanitizer_support();
+        let mut text = format!("typedef struct {{\n    uint dead, skips;\n{members}");
         if self.has_record() {
             text += "    uint guard, tag, rounds;\n    ulong index, limit;\n    volatile global uint *record;\n";
         }

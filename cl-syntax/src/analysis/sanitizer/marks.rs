@@ -9,11 +9,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::{granule, largest_cell};
 use crate::analysis::Checked;
 use crate::analysis::pointers::Object;
-use crate::body::tree::{Arithmetic, Check, Expr, Kind, Place, Root, Rule, Stmt, VarId};
+use crate::body::tree::{Arithmetic, Check, Expr, Kind, Place, Root, Rule, Site, Stmt, VarId};
 use crate::model::types::AddressSpace;
 
 /// The bytes of a mark.
 const MARK_BYTES: u64 = 4;
+
+/// The bytes of the pointer to a holder's marks, and of their padding.
+const HOLDER_BYTES: u64 = 24;
 
 /// What can hold a private value, with the position of its function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,13 +32,15 @@ pub(crate) struct Cells {
     pub count: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Marks(pub BTreeMap<Holder, Cells>);
 
 impl Marks {
-    pub(super) fn new(kernel: &Checked) -> Marks {
+    /// `is_exact` says of an operation whether it is proved not to wrap.
+    pub fn new(kernel: &Checked, is_exact: &dyn Fn(Site) -> bool) -> Marks {
         let mut graph = Graph {
             kernel,
+            is_exact,
             position: 0,
             edges: Vec::new(),
             granules: HashMap::new(),
@@ -55,7 +60,7 @@ impl Marks {
 
     pub(super) fn bytes(&self) -> u64 {
         let sizes = (self.0.values()).map(|cells| cells.count.saturating_mul(MARK_BYTES));
-        sizes.fold(0, u64::saturating_add)
+        sizes.fold(HOLDER_BYTES * self.0.len() as u64, u64::saturating_add)
     }
 }
 
@@ -77,10 +82,10 @@ pub(crate) fn holders(kernel: &Checked, position: usize, place: &Place) -> Vec<(
     held.collect()
 }
 
-/// Whether it is an operation on signed scalars that C leaves undefined if it wraps.
-pub(crate) fn may_wrap(expr: &Expr) -> bool {
+/// Whether it is an operation on signed scalars that may wrap, which C leaves undefined.
+pub(crate) fn may_wrap(expr: &Expr, is_exact: impl Fn(Site) -> bool) -> bool {
     use Arithmetic::{Add, Mul, Sub};
-    matches!(expr.kind, Kind::Arithmetic(Add | Sub | Mul, ..))
+    matches!(expr.kind, Kind::Arithmetic(Add | Sub | Mul, _, site) if !is_exact(site))
         && expr.ty.lanes() == 1
         && (expr.ty.integer()).is_some_and(|scalar| scalar.is_signed() && scalar.size() >= 4)
 }
@@ -118,6 +123,7 @@ fn reach(start: Node, edges: impl Iterator<Item = (Node, Node)>) -> HashSet<Node
 /// Where values flow, whatever the order of statements.
 struct Graph<'a> {
     kernel: &'a Checked,
+    is_exact: &'a dyn Fn(Site) -> bool,
     position: usize,
     edges: Vec<(Node, Node)>,
     /// For each variable, the bits of every granule that it is used by.
@@ -153,7 +159,7 @@ impl Graph<'_> {
         value.walk(&mut |part| {
             let from = match &part.kind {
                 Kind::Read(place) => self.place(place),
-                _ => Vec::from_iter(may_wrap(part).then_some(Node::Doubt)),
+                _ => Vec::from_iter(may_wrap(part, self.is_exact).then_some(Node::Doubt)),
             };
             self.join(&from, to);
         });

@@ -5,6 +5,7 @@
 
 mod calls;
 pub(crate) mod marks;
+mod phases;
 pub(crate) mod shadow;
 
 use std::collections::HashSet;
@@ -30,7 +31,8 @@ pub struct Sanitizer {
     pub(crate) accesses: u32,
     /// The most bytes that one of those stores. A work-item has one place for a copy of them.
     pub(crate) largest_store: u64,
-    pub(crate) marks: Marks,
+    /// What the marks take if nothing is proved.
+    mark_bytes: u64,
     /// The results by which a work-item may learn that another is done, as when it takes a lock, each
     /// with the position of its function. Barriers say nothing of the order that follows from that.
     acquiring: HashSet<(usize, VarId)>,
@@ -45,12 +47,12 @@ impl Sanitizer {
     pub fn new(kernel: &Checked, has_aliases: bool) -> Sanitizer {
         on_large_stack(|| {
             let (shadows, accesses) = shadow::plan(kernel, has_aliases);
-            let stores = accesses.iter().filter(|access| access.0.stored().is_some());
+            let stores = (accesses.iter()).filter(|access| access.statement.stored().is_some());
             let mut sanitizer = Sanitizer {
                 shadows,
                 accesses: accesses.len() as u32,
-                largest_store: stores.map(|(_, place)| place.ty.size()).max().unwrap_or(0),
-                marks: Marks::new(kernel),
+                largest_store: stores.map(|own| own.place.ty.size()).max().unwrap_or(0),
+                mark_bytes: Marks::new(kernel, &|_| false).bytes(),
                 acquiring: HashSet::new(),
                 has_other_order: false,
                 orders_groups: false,
@@ -75,7 +77,7 @@ impl Sanitizer {
     /// The most bytes of private memory that the sanitizer adds to a work-item.
     pub fn private_bytes(&self) -> u64 {
         let parts = [
-            self.marks.bytes(),
+            self.mark_bytes,
             self.largest_store,
             8 * self.shadows.len() as u64,
         ];

@@ -4,17 +4,23 @@
 //! uses it, a cell has a pair of *stamps* of eight bytes, each of which says who did so. Two are
 //! enough: whoever comes next is not both of them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::phases::{self, Phase};
 use super::{LARGEST_CELL, granule, largest_cell};
 use crate::analysis::Checked;
 use crate::analysis::pointers::Object;
 use crate::body::tree::{Place, Stmt};
 use crate::body::ty::Ty;
 use crate::model::types::AddressSpace;
+use crate::source::Span;
 
 /// The bytes of a pair of stamps.
 const PAIR_BYTES: u64 = 16;
+
+/// How many cells keep their stamps together: all their first ones, then all their second ones, and
+/// so on. Neighbouring work-items of a GPU then use neighbouring words.
+pub(crate) const BLOCK: u64 = 16;
 
 /// A way to use memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +65,9 @@ pub struct Shadow {
     pub(crate) cell: u64,
     /// What each pair in a cell is for, in order.
     pub(crate) pairs: Vec<Use>,
+    /// The accesses that barriers keep from all that they could race with, each as the position of its
+    /// function and its place in the source. They leave no stamp, and only need the memory to be set.
+    pub(crate) calm: HashSet<(usize, Span)>,
 }
 
 /// The size of some memory.
@@ -73,7 +82,8 @@ pub enum Extent {
 impl Shadow {
     /// Its size, for memory of this many `bytes`.
     pub fn bytes(&self, bytes: u64) -> u64 {
-        (bytes / self.cell).saturating_mul(self.pairs.len() as u64 * PAIR_BYTES)
+        let blocks = (bytes / self.cell).div_ceil(BLOCK);
+        blocks.saturating_mul(BLOCK * self.pairs.len() as u64 * PAIR_BYTES)
     }
 
     /// The stamps in a cell.
@@ -81,9 +91,9 @@ impl Shadow {
         2 * self.pairs.len()
     }
 
-    /// Where in a cell the stamps for a use start, if it has any.
-    pub(crate) fn pair(&self, wanted: Use) -> Option<usize> {
-        Some(2 * self.pairs.iter().position(|&own| own == wanted)?)
+    /// How far the pair for a use lies from a cell's first stamp, if it has one.
+    pub(crate) fn pair(&self, wanted: Use) -> Option<u64> {
+        Some(2 * BLOCK * self.pairs.iter().position(|&own| own == wanted)? as u64)
     }
 
     /// How a statement uses this memory at `place`.
@@ -103,11 +113,18 @@ fn use_by(statement: &Stmt, place: &Place, is_exchanged: bool) -> Use {
     }
 }
 
-/// Statements that use memory, each with its place.
-type Accesses<'a> = Vec<(&'a Stmt, &'a Place)>;
+/// A statement that may use shared memory.
+#[derive(Clone, Copy)]
+pub(super) struct Access<'a> {
+    /// That of its function.
+    position: usize,
+    pub statement: &'a Stmt,
+    pub place: &'a Place,
+    phase: Phase,
+}
 
 /// The shadows that `kernel` needs, and the statements that may use them.
-pub(super) fn plan(kernel: &Checked, has_aliases: bool) -> (Vec<Shadow>, Accesses<'_>) {
+pub(super) fn plan(kernel: &Checked, has_aliases: bool) -> (Vec<Shadow>, Vec<Access<'_>>) {
     let (body, pointers) = (&kernel.body, &kernel.pointers);
     let space = |number: u32| pointers.object(number).space(body);
     let is_shared =
@@ -117,17 +134,23 @@ pub(super) fn plan(kernel: &Checked, has_aliases: bool) -> (Vec<Shadow>, Accesse
         has_aliases && is_argument && space(number) == AddressSpace::Global
     };
     // Objects that may be the same memory are planned together, under the number 0.
-    let mut families = BTreeMap::<u32, (BTreeSet<u32>, Accesses)>::new();
-    let mut all = Accesses::new();
-    for (position, statement) in body.statements() {
+    let mut families = BTreeMap::<u32, (BTreeSet<u32>, Vec<Access>)>::new();
+    let mut all = Vec::new();
+    for (position, statement, phase) in phases::of_accesses(kernel) {
         for (place, _) in statement.accesses() {
             let objects = pointers.of_place(body, position, place);
-            all.extend(objects.iter().any(is_shared).then_some((statement, place)));
+            let access = Access {
+                position,
+                statement,
+                place,
+                phase,
+            };
+            all.extend(objects.iter().any(is_shared).then_some(access));
             for number in objects.into_iter().filter(is_shared) {
                 let family = families.entry(if may_alias(number) { 0 } else { number });
                 let (members, accesses) = family.or_default();
                 members.insert(number);
-                accesses.push((statement, place));
+                accesses.push(access);
             }
         }
     }
@@ -138,16 +161,46 @@ pub(super) fn plan(kernel: &Checked, has_aliases: bool) -> (Vec<Shadow>, Accesse
     (shadows, all)
 }
 
+/// Those of all `accesses` to one local object that are [calm](Shadow::calm).
+fn find_calm(accesses: &[Access], used: impl Fn(&Access) -> Use) -> HashSet<(usize, Span)> {
+    // What sets memory counts as a write here, since its stamp says that it has.
+    let sets = |access: &Access| matches!(access.statement, Stmt::Effect(call) if call.replaces());
+    let used = |access: &Access| {
+        if sets(access) {
+            Use::Write
+        } else {
+            used(access)
+        }
+    };
+    let mut uses = HashMap::<Phase, BTreeSet<Use>>::new();
+    for access in accesses {
+        uses.entry(access.phase).or_default().insert(used(access));
+    }
+    let place = |access: &Access| (access.position, access.place.span);
+    let mut calm = HashSet::from_iter(accesses.iter().map(place));
+    // A macro can put several accesses in one place.
+    for access in accesses {
+        if (uses[&access.phase].iter()).any(|&other| used(access).conflicts(other)) {
+            calm.remove(&place(access));
+        }
+    }
+    calm
+}
+
 /// Shadows of one shape for `members`, unless nothing can be found in them.
-fn lay_out(kernel: &Checked, members: &BTreeSet<u32>, accesses: &Accesses) -> Vec<Shadow> {
+fn lay_out(kernel: &Checked, members: &BTreeSet<u32>, accesses: &[Access]) -> Vec<Shadow> {
     let (body, pointers) = (&kernel.body, &kernel.pointers);
     let objects = || members.iter().map(|&number| pointers.object(number));
     let is_local = objects().any(|object| object.space(body) == AddressSpace::Local);
-    let is_exchanged = accesses
-        .iter()
-        .any(|(statement, _)| matches!(statement, Stmt::Effect(effect) if effect.exchanges()));
-    let used = |&(statement, place): &(&Stmt, &Place)| use_by(statement, place, is_exchanged);
-    let uses: BTreeSet<Use> = accesses.iter().map(used).collect();
+    let is_exchanged = (accesses.iter())
+        .any(|access| matches!(access.statement, Stmt::Effect(effect) if effect.exchanges()));
+    let used = |access: &Access| use_by(access.statement, access.place, is_exchanged);
+    let calm = match is_local {
+        true => find_calm(accesses, used),
+        false => HashSet::new(),
+    };
+    let is_stamped = |access: &&Access| !calm.contains(&(access.position, access.place.span));
+    let uses: BTreeSet<Use> = accesses.iter().filter(is_stamped).map(used).collect();
     // In local memory, the stamps of writers also say that it has been set.
     let is_kept =
         |&own: &Use| uses.iter().any(|&other| own.conflicts(other)) || (is_local && own.writes());
@@ -161,7 +214,7 @@ fn lay_out(kernel: &Checked, members: &BTreeSet<u32>, accesses: &Accesses) -> Ve
         (_, variable) if variable.escapes => variable.align,
         _ => LARGEST_CELL,
     });
-    let granules = accesses.iter().map(|(_, place)| granule(place));
+    let granules = accesses.iter().map(|access| granule(access.place));
     let cell = largest_cell(starts.chain(granules).fold(0, |bits, size| bits | size));
     let shadow = |(&number, object): (&u32, Object)| Shadow {
         name: object.variable(body).name.to_string(),
@@ -175,6 +228,7 @@ fn lay_out(kernel: &Checked, members: &BTreeSet<u32>, accesses: &Accesses) -> Ve
         is_exchanged,
         cell,
         pairs: pairs.clone(),
+        calm: calm.clone(),
     };
     members.iter().zip(objects()).map(shadow).collect()
 }

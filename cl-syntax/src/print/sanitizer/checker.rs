@@ -1,7 +1,34 @@
 //! Writes the functions that check a run of cells in one shadow, one for each way to use it.
 
-use super::Sanitizing;
+use super::{Sanitizing, bare};
 use crate::analysis::sanitizer::shadow::{Shadow, Use};
+use crate::print::function::Writer;
+
+impl Writer<'_, '_> {
+    /// Defines the function for a use, or else for a [calm](Shadow::calm) access, and returns its name.
+    ///
+    /// It takes the context, the number of the access, its offset in bytes, and its count of cells.
+    /// Then a write takes its bytes, and any other access how many of the cells may be unset.
+    pub(super) fn define_checker(
+        &mut self,
+        sanitizing: &Sanitizing,
+        shadow: &Shadow,
+        own: Option<Use>,
+    ) -> String {
+        let (definitions, space) = (&mut self.printer.definitions, sanitizing.space_of(shadow));
+        definitions.add(format!("k_share_{space}"), |_| match space {
+            "local" => bare(include_str!("local.cl")),
+            _ => bare(include_str!("global.cl")),
+        });
+        let name = match own {
+            Some(own) => format!("k_{own:?}{}", shadow.object).to_lowercase(),
+            None => format!("k_calm{}", shadow.object),
+        };
+        definitions.add(name.clone(), |_| {
+            format!("static void {name}{}", sanitizing.checker(shadow, own))
+        })
+    }
+}
 
 impl Sanitizing {
     /// The address space that a shadow lies in.
@@ -12,55 +39,63 @@ impl Sanitizing {
         }
     }
 
-    /// The function for `own`, after its name. It takes the context, the number of the access, its
-    /// offset in bytes, and its count of cells. Then a write takes its bytes, and any other use how
-    /// many of the cells may be unset.
-    pub(super) fn checker(&self, shadow: &Shadow, own: Use) -> String {
+    /// The text of a function, after its name.
+    fn checker(&self, shadow: &Shadow, own: Option<Use>) -> String {
         let (space, number, size) = (self.space_of(shadow), shadow.object, shadow.cell);
-        let (now, stamps) = (
-            if shadow.is_local { "local" } else { "global" },
-            shadow.stamps(),
-        );
-        let (last, mut each) = match own {
-            Use::Write => ("private const char *k_bytes", self.claim(shadow)),
-            _ => ("uint k_allowed", self.share(shadow, own)),
+        let (now, offset) = match shadow.is_local {
+            true => ("local", "uint"),
+            false => ("global", "ulong"),
         };
-        let conflicting =
-            (shadow.pairs.iter()).filter(|&&other| other != own && own.conflicts(other));
-        each.extend(
-            conflicting
-                .filter_map(|&other| shadow.pair(other))
-                .map(|pair| {
-                    format!(
-                        "if (k_other == 0) k_other = k_clash_{space}(k_c, k_cell + {pair}, k_me);"
-                    )
-                }),
-        );
+        let (volatile, each) = match own {
+            Some(own) => ("volatile ", self.stamp(shadow, own)),
+            None => ("", vec![count_unset(shadow)]),
+        };
+        let last = match own {
+            Some(Use::Write) => "private const char *k_bytes",
+            _ => "uint k_allowed",
+        };
         let (start, end) = match (shadow.is_local, own) {
             (false, _) => (format!("if (!k_c->shadow{number}) return;"), String::new()),
-            (_, Use::Write) => Default::default(),
+            (_, Some(Use::Write)) => Default::default(),
             _ => (
-                "uint k_unsets = 0; ulong k_first = 0;".into(),
+                "uint k_unsets = 0, k_first = 0;".into(),
                 format!(
                     "if (k_rarely(k_unsets > k_allowed)) k_unset(k_c, k_me, {number}, k_first);"
                 ),
             ),
         };
-        let each = each.join("\n        ");
+        let (each, stamps) = (each.join("\n        "), shadow.stamps());
         format!(
-            "(private k_context *k_c, uint k_access, ulong k_at, uint k_count, {last}) {{
+            "(private k_context *k_c, uint k_access, {offset} k_at, uint k_count, {last}) {{
     {start}
     ulong k_me = k_c->now_{now} | k_access;
     for (uint k_i = 0; k_i < k_count; k_i++, k_at += {size}) {{
-        volatile {space} ulong *k_cell = k_c->shadow{number} + k_at / {size} * {stamps};
-        ulong k_other = 0;
+        {offset} k_number = k_at / {size}, k_lane = k_number % k_BLOCK;
+        {volatile}{space} ulong *k_cell = k_c->shadow{number} + (k_number - k_lane) * {stamps} + k_lane;
         {each}
-        if (k_rarely(k_other)) k_race(k_c, k_me, k_other, {number}, k_at);
     }}
     {end}
 }}
 "
         )
+    }
+
+    /// The lines that leave a stamp in a cell, and compare it with those of others.
+    fn stamp(&self, shadow: &Shadow, own: Use) -> Vec<String> {
+        let (space, number) = (self.space_of(shadow), shadow.object);
+        let mut lines = vec!["ulong k_other = 0;".to_owned()];
+        lines.extend(match own {
+            Use::Write => self.claim(shadow),
+            _ => self.share(shadow, own),
+        });
+        let others = (shadow.pairs.iter()).filter(|&&other| other != own && own.conflicts(other));
+        lines.extend(others.filter_map(|&other| shadow.pair(other)).map(|pair| {
+            format!("if (k_other == 0) k_other = k_clash_{space}(k_c, k_cell + {pair}, k_me);")
+        }));
+        lines.push(format!(
+            "if (k_rarely(k_other)) k_race(k_c, k_me, k_other, {number}, k_at);"
+        ));
+        lines
     }
 
     /// The lines that leave the stamp of a write in a cell.
@@ -85,15 +120,7 @@ impl Sanitizing {
                 false => format!("if (!{call}) continue;"),
             }
         });
-        let count = shadow.is_local.then(|| {
-            let writers = [Use::Write, Use::Update].map(|writer| shadow.pair(writer));
-            let stamps = writers
-                .iter()
-                .flatten()
-                .map(|pair| format!(" | k_cell[{pair}]"));
-            let stamps = String::from_iter(stamps);
-            format!("if ((0UL{stamps}) == 0 && k_unsets++ == 0) k_first = k_at;")
-        });
+        let count = shadow.is_local.then(|| count_unset(shadow));
         // An update sets the cell, so it must look first.
         let lines = if own == Use::Update {
             [count, share]
@@ -102,4 +129,12 @@ impl Sanitizing {
         };
         lines.into_iter().flatten().collect()
     }
+}
+
+/// The line that counts a cell of local memory if nothing has set it.
+fn count_unset(shadow: &Shadow) -> String {
+    let writers = [Use::Write, Use::Update].map(|writer| shadow.pair(writer));
+    let stamps = (writers.iter().flatten()).map(|pair| format!(" | (uint)k_cell[{pair}]"));
+    let stamps = String::from_iter(stamps);
+    format!("if ((0u{stamps}) == 0 && k_unsets++ == 0) k_first = k_at;")
 }

@@ -2,8 +2,8 @@
 // defines first.
 //
 // A stamp holds, from its highest bits down: a group, how many barriers it has passed, a work-item
-// in it, a hash of what was written, and the number of the access. `span` is the lowest bit of the
-// group, and `tick` that of the count.
+// in it, a hash of what was written, and the number of the access, which is never zero. `span` is
+// the lowest bit of the group, and `tick` that of the count.
 
 static int k_is_foreign(private k_context *k_c, ulong k_a, ulong k_b) {
     return (k_a ^ k_b) >= k_c->span;
@@ -11,16 +11,11 @@ static int k_is_foreign(private k_context *k_c, ulong k_a, ulong k_b) {
 
 // Whether a stamp is from this group, since its last barrier.
 static int k_is_current(private k_context *k_c, ulong k_other, ulong k_me) {
-    return k_other != 0 && (k_other ^ k_me) < k_c->tick;
+    return ((uint)k_other != 0) & ((k_other ^ k_me) < k_c->tick);
 }
 
 static int k_is_own(ulong k_other, ulong k_me) {
     return (k_other ^ k_me) >> k_ITEM_SHIFT == 0;
-}
-
-static int k_is_unordered(private k_context *k_c, ulong k_other, ulong k_me) {
-    if (k_is_current(k_c, k_other, k_me)) return !k_is_own(k_other, k_me);
-    return k_other != 0 && k_is_foreign(k_c, k_other, k_me);
 }
 
 static int k_differ(ulong k_a, ulong k_b) {
@@ -44,7 +39,7 @@ static uint k_hash(private const char *k_bytes, uint k_size) {
 // missing barrier may be its cause. After a fault, a finding may be only what came of that.
 static void k_find(private k_context *k_c, uint k_what, uint k_tag, ulong k_at, ulong k_other) {
     if (k_c->dead || (k_c->found != 0 && (k_c->found < k_UNSET || k_what >= k_UNSET))) return;
-    if (k_c->record[1] >> k_ALARM_SHIFT) return;
+    if (k_IS_WATCHED && k_c->record[1] >> k_ALARM_SHIFT) return;
     k_c->found = k_what, k_c->found_tag = k_tag, k_c->found_at = k_at, k_c->found_other = k_other;
 }
 

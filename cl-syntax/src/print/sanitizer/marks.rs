@@ -6,8 +6,8 @@
 use std::fmt::Write;
 
 use super::legend::{Decision, Origin};
-use crate::analysis::sanitizer::marks::{Cells, Holder, holders, indices, may_wrap};
-use crate::analysis::sanitizer::{Sanitizer, runs};
+use crate::analysis::sanitizer::marks::{Cells, Holder, Marks, holders, indices, may_wrap};
+use crate::analysis::sanitizer::runs;
 use crate::body::tree::{Arithmetic, Expr, Kind, Place, Stmt, VarId};
 use crate::model::types::Scalar;
 use crate::print::function::Writer;
@@ -18,18 +18,15 @@ type Mark = Option<String>;
 
 fn name(holder: Holder) -> String {
     match holder {
-        Holder::Variable(position, id) => format!("f{position}_v{}", id.0),
-        Holder::Result(position) => format!("f{position}_result"),
+        Holder::Variable(position, id) => format!("marks{position}_{}", id.0),
+        Holder::Result(position) => format!("marks{position}"),
     }
 }
 
-/// The type that holds all marks of a work-item. With no recursion, each has one place.
-pub(super) fn declaration(plan: &Sanitizer) -> String {
-    let mut members = String::from("uint none;");
-    for (&holder, cells) in &plan.marks.0 {
-        let _ = write!(members, " uint {}[{}];", name(holder), cells.count);
-    }
-    format!("typedef struct {{ {members} }} k_all_marks;\n")
+/// The members of the context that point to the marks. With no recursion, each has one place.
+pub(super) fn members(marks: &Marks) -> String {
+    let member = |&holder| format!("    private uint *{};\n", name(holder));
+    marks.0.keys().map(member).collect()
 }
 
 fn spell(mark: Mark) -> String {
@@ -49,14 +46,18 @@ fn of_all(marks: impl IntoIterator<Item = Mark>) -> Mark {
 }
 
 impl Writer<'_, '_> {
+    /// Each holder gets an array of its own. One that has a variable index cannot be kept in
+    /// registers, and nor could any other that shared a struct with it.
+    pub(super) fn declare_marks(&mut self) {
+        for (holder, Cells { count, .. }) in self.printer.marks.0.clone() {
+            let name = name(holder);
+            self.line(format!("uint k_{name}[{count}] = {{0}};"));
+            self.line(format!("k_c->{name} = k_{name};"));
+        }
+    }
+
     fn cells(&self, holder: Holder) -> Option<Cells> {
-        self.printer
-            .sanitizing()?
-            .plan
-            .marks
-            .0
-            .get(&holder)
-            .copied()
+        self.printer.marks.0.get(&holder).copied()
     }
 
     /// Checks the marks of what a statement decides by, and passes the others on. A loop's test is
@@ -100,7 +101,7 @@ impl Writer<'_, '_> {
         if let Stmt::Call(Some(id), callee, _) = statement {
             let result = Holder::Result(self.printer.body.position(*callee));
             self.mark_all(Holder::Variable(self.position, *id), |writer| {
-                (writer.cells(result)).map(|_| format!("k_c->marks->{}[0]", name(result)))
+                (writer.cells(result)).map(|_| format!("k_c->{}[0]", name(result)))
             });
         }
     }
@@ -145,7 +146,7 @@ impl Writer<'_, '_> {
     fn mark_all(&mut self, holder: Holder, mark: impl FnOnce(&mut Self) -> Mark) {
         if let Some(Cells { count, .. }) = self.cells(holder) {
             let (name, mark) = (name(holder), spell(mark(self)));
-            self.line(format!("k_set_marks(k_c->marks->{name}, {count}, {mark});"));
+            self.line(format!("k_set_marks(k_c->{name}, {count}, {mark});"));
         }
     }
 
@@ -160,7 +161,7 @@ impl Writer<'_, '_> {
             let (name, offset) = (name(holder), self.wanted_offset(place));
             let run = |(start, bytes): (u64, u64)| {
                 let count = bytes.div_ceil(size);
-                format!("k_c->marks->{name} + ({offset} + {start}) / {size}, {count}")
+                format!("k_c->{name} + ({offset} + {start}) / {size}, {count}")
             };
             let runs = runs(place, writes).into_iter().map(run).collect();
             found.push((self.is_in_object(place, number), runs));
@@ -214,10 +215,10 @@ impl Writer<'_, '_> {
 
     /// The mark that an operation makes if it wraps.
     fn wrapping(&mut self, expr: &Expr) -> Mark {
-        let Kind::Arithmetic(op, operands, site) = &expr.kind else {
+        let Kind::Arithmetic(op, operands, _) = &expr.kind else {
             return None;
         };
-        if !may_wrap(expr) || self.printer.guards.is_exact(*site) {
+        if !may_wrap(expr, |site| self.printer.guards.is_exact(site)) {
             return None;
         }
         let (ty, top) = match expr.ty.integer()? {

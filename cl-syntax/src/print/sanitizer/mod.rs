@@ -15,6 +15,7 @@ use super::Printer;
 use super::function::Writer;
 use super::support::ALARM;
 use crate::analysis::sanitizer::Sanitizer;
+use crate::analysis::sanitizer::shadow::BLOCK;
 use crate::body::tree::{Effect, Party, Stmt};
 pub(super) use legend::Legend;
 use legend::{BARRIERS, DECISION, RACE, UNSET};
@@ -50,29 +51,31 @@ impl<'a> Printer<'a> {
         self.target.sanitizing.as_ref()
     }
 
-    /// What the sanitizer adds to the context: the types that it needs, its members, and the
-    /// functions on it.
-    pub(super) fn sanitizer_support(&self) -> [String; 3] {
+    /// What the sanitizer adds to the context: its members, and the functions on it.
+    pub(super) fn sanitizer_support(&self) -> [String; 2] {
         let Some(sanitizing) = self.sanitizing() else {
             return Default::default();
         };
         let mut members = String::from(
             "    uint found, found_tag, has_acquired, trusts_groups, first_mate, mates;\n    \
              ulong found_at, found_other, now_local, now_global, tick, span;\n    \
-             private k_all_marks *marks;\n    private char *copy;\n",
+             private char *copy;\n",
         );
         for shadow in &sanitizing.plan.shadows {
             let (space, number) = (sanitizing.space_of(shadow), shadow.object);
-            let _ = writeln!(members, "    volatile {space} ulong *shadow{number};");
+            let _ = writeln!(members, "    {space} ulong *shadow{number};");
         }
+        members += &marks::members(&self.marks);
         let hash_shift = (sanitizing.plan.accesses | 1).ilog2() + 1;
         let functions = format!(
             "enum {{ k_ITEM_SHIFT = {ITEM_SHIFT}, k_HASH_SHIFT = {hash_shift}, k_RACE = {RACE}, \
-             k_DECISION = {DECISION}, k_BARRIERS = {BARRIERS}, k_UNSET = {UNSET}, k_ALARM_SHIFT = {} }};\n{}",
+             k_DECISION = {DECISION}, k_BARRIERS = {BARRIERS}, k_UNSET = {UNSET}, k_BLOCK = {BLOCK}, \
+             k_ALARM_SHIFT = {}, k_IS_WATCHED = {} }};\n{}",
             ALARM.ilog2(),
+            u8::from(self.is_watched()),
             bare(include_str!("common.cl"))
         );
-        [marks::declaration(&sanitizing.plan), members, functions]
+        [members, functions]
     }
 }
 

@@ -1,7 +1,7 @@
 //! Writes the stamps that an access leaves in shadow memory, and its checks against those of others.
 
+use super::Sanitizing;
 use super::legend::Access;
-use super::{Sanitizing, bare};
 use crate::analysis::sanitizer::shadow::{Extent, Shadow, Use};
 use crate::analysis::sanitizer::{LARGEST_CELL, runs};
 use crate::body::tree::{Expr, Place, Root, Stmt, Wanted};
@@ -30,8 +30,7 @@ impl Writer<'_, '_> {
         let Some(sanitizing @ Sanitizing { plan, .. }) = self.printer.sanitizing() else {
             return Vec::new();
         };
-        self.line("k_all_marks k_own_marks = {0};");
-        self.line("k_c->marks = &k_own_marks;");
+        self.declare_marks();
         let bytes = plan.largest_store.max(1);
         self.line(format!(
             "char k_own_copy[{bytes}] __attribute__((aligned({LARGEST_CELL})));"
@@ -58,7 +57,8 @@ impl Writer<'_, '_> {
             };
             let (number, size, stamps) = (shadow.object, shadow.cell, shadow.stamps());
             self.line(format!(
-                "k_c->shadow{number} = ({space} ulong *)k_shadows + k_stamps, k_stamps += {bytes} / {size} * {stamps};"
+                "k_c->shadow{number} = ({space} ulong *)k_shadows + k_stamps, \
+                 k_stamps += ({bytes} / {size} + k_BLOCK - 1) / k_BLOCK * k_BLOCK * {stamps};"
             ));
         }
         if sanitizing.fits_local {
@@ -157,15 +157,9 @@ impl Writer<'_, '_> {
         place: &Place,
         number: u32,
     ) -> String {
-        let (own, space) = (shadow.use_by(statement, place), sanitizing.space_of(shadow));
-        let definitions = &mut self.printer.definitions;
-        definitions.add(format!("k_share_{space}"), |_| {
-            bare(include_str!("pairs.cl")).replace("SPACE", space)
-        });
-        let name = format!("k_{own:?}{}", shadow.object).to_lowercase();
-        definitions.add(name.clone(), |_| {
-            format!("static void {name}{}", sanitizing.checker(shadow, own))
-        });
+        let own = shadow.use_by(statement, place);
+        let is_calm = shadow.calm.contains(&(self.position, place.span));
+        let name = self.define_checker(sanitizing, shadow, (!is_calm).then_some(own));
         let (offset, mut copied) = (self.wanted_offset(place), 0);
         let call = |(start, size): (u64, u64)| {
             let count = size.div_ceil(shadow.cell);

@@ -185,7 +185,7 @@ fn parts_of_one_buffer_each_get_the_shadow_that_suits_them() -> Result<()> {
     let queue = queue();
     let program = source::build(queue.context())?;
     // With the cells of `from`, the shadow of `to` would be eight times as large.
-    let bytes = (queue.device().max_allocation() as usize / 4 + 4).next_multiple_of(4);
+    let bytes = (queue.device().max_allocation() as usize / 4 + 1).next_multiple_of(4 * 16);
     let mut x = queue.zeros::<u8>(bytes + 1)?;
     let (mut to, from) = x.split_at_mut(bytes)?;
     let refused = program.widen(&mut to.cast_mut()?, &from).launch(&queue, 1);
@@ -242,7 +242,7 @@ fn a_shadow_that_does_not_fit_is_an_error_that_changes_nothing() -> Result<()> {
     let mut x = queue.zeros(length)?;
     let needs = format!(
         "the sanitizer needs {} bytes to check `x` in kernel `bytes`",
-        32 * length
+        32 * length.next_multiple_of(16)
     );
     assert_refused(
         program.bytes(&mut x).launch(&queue, 1),

@@ -8,6 +8,7 @@ macro_rules! require_sanitizer {
 
 mod atomics;
 mod launches;
+mod phases;
 mod races;
 mod unset;
 mod values;
