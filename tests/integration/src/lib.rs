@@ -57,6 +57,11 @@ pub fn is_oclgrind() -> bool {
     device().platform().name() == "Oclgrind"
 }
 
+/// Whether the device under test is one of NVIDIA's.
+pub fn is_nvidia() -> bool {
+    device().platform().name() == "NVIDIA CUDA"
+}
+
 /// Whether the device under test is one of Mesa's.
 pub fn is_rusticl() -> bool {
     device().platform().name() == "rusticl"

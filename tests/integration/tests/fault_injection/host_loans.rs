@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use cl_fake_driver::{Driver, FAULT};
-use cl_tests::{hold, is_oclgrind, is_rerun, queue, require};
+use cl_tests::{hold, is_nvidia, is_oclgrind, is_rerun, queue, require};
 
 use crate::harness::faked;
 
@@ -37,10 +37,17 @@ fn read_during(driver: Driver, outage: Duration) -> [u8; 4] {
     })
 }
 
+/// On NVIDIA's driver, such a failure means that the read has been stopped. The fake cannot stop it.
+fn failures_leave_commands_running() -> bool {
+    !is_oclgrind() && !is_nvidia()
+}
+
+const DRIVER: &str = "a thread-safe driver that goes on after a failure";
+
 #[test]
 fn a_failed_wait_returns_only_after_the_read() {
     faked(|driver| {
-        require!(!is_oclgrind(), "a thread-safe driver");
+        require!(failures_leave_commands_running(), DRIVER);
         assert_eq!(read_during(driver, Duration::from_millis(250)), [7; 4]);
     });
 }
@@ -50,7 +57,7 @@ fn a_driver_that_cannot_say_if_a_read_has_ended_aborts_the_process() {
     if is_rerun() {
         return faked(|driver| _ = read_during(driver, Duration::MAX));
     }
-    require!(!is_oclgrind(), "a thread-safe driver");
+    require!(failures_leave_commands_running(), DRIVER);
     let output = Command::new(env::current_exe().unwrap())
         .args(["--exact", thread::current().name().unwrap(), "--nocapture"])
         .env("CL_TEST_RERUN", "1")

@@ -210,7 +210,7 @@ mod far {
 fn an_id_past_31_bits_is_right_or_refused() -> cl_runtime::Result<()> {
     let queue = cl_tests::queue();
     let (program, mut out) = (far::build(queue.context())?, queue.zeros::<u64>(1)?);
-    let is_nvidia = queue.device().platform().name() == "NVIDIA CUDA";
+    let is_nvidia = cl_tests::is_nvidia();
     for offset in [(1 << 31) - 2, 1 << 31, 1 << 32] {
         let launched = program
             .first_id(&mut out)

@@ -214,10 +214,7 @@ fn every_driver_takes_the_typed_options() {
 
 #[test]
 fn warnings_are_logged_or_fail_the_build() {
-    require!(
-        context().platform().name() != "NVIDIA CUDA",
-        "a compiler that reports `#warning`"
-    );
+    require!(!cl_tests::is_nvidia(), "a compiler that reports `#warning`");
     // A driver's cache may drop the log, so the source is new each time.
     let warns = storing("1").source(format!("#warning look here {}", fastrand::u64(..)));
     let program = warns.build().unwrap();

@@ -95,7 +95,7 @@ fn a_context_keeps_its_sub_devices_alive() {
 #[test]
 fn user_sync_is_a_property() {
     require!(
-        device().platform().name() != "NVIDIA CUDA",
+        !cl_tests::is_nvidia(),
         "a driver that takes the user sync property"
     );
     let context = Context::builder()
