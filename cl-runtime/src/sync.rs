@@ -45,6 +45,10 @@ impl<T> From<T> for Lazy<T> {
 }
 
 impl<T> Lazy<T> {
+    pub(crate) fn get(&self) -> Option<&T> {
+        self.value.get()
+    }
+
     #[inline]
     pub(crate) fn get_or_make(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
         match self.value.get() {
@@ -65,7 +69,7 @@ impl<T> Lazy<T> {
 
 /// At most one value of each of a few types, each made on first use.
 #[derive(Default)]
-pub(crate) struct Attachments([OnceLock<Box<dyn Any + Send + Sync>>; 3]);
+pub(crate) struct Attachments([OnceLock<Box<dyn Any + Send + Sync>>; 2]);
 
 // A slot is filled in one step, and what the later layers keep there is behind locks and atomics.
 impl std::panic::UnwindSafe for Attachments {}

@@ -107,7 +107,12 @@ impl Platform {
         let mut devices = Vec::new();
         // Drivers differ on a mask that is empty, or that has the default beside other types.
         for one in types.iter() {
-            for device in self.devices_matching(one.bits())? {
+            let matching = match self.devices_matching(one.bits()) {
+                // NVIDIA's driver does not know the custom type.
+                Err(error) if error.is(Failure::InvalidDeviceType) => continue,
+                matching => matching?,
+            };
+            for device in matching {
                 if !devices.contains(&device) {
                     devices.push(device);
                 }
@@ -126,11 +131,7 @@ impl Platform {
     }
 
     fn devices_matching(&self, types: sys::cl_device_type) -> Result<Vec<Device>> {
-        let ids = match self.0.id.devices(types) {
-            // NVIDIA's driver does not know the custom type, and nor does one for OpenCL 1.1.
-            Err(error) if error.is(Failure::InvalidDeviceType) => Vec::new().into_iter(),
-            ids => ids?.into_iter(),
-        };
+        let ids = self.0.id.devices(types)?.into_iter();
         ids.map(|id| Device::new(*self, id, None)).collect()
     }
 

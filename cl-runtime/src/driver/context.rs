@@ -14,8 +14,8 @@ use super::handle::{Handle, Kind, Raw, destroyed, report_release};
 use super::info::{Ask, Query, query};
 use super::platform::{DeviceId, raw_devices};
 use super::table::{call, create};
-use crate::error::Result;
-use crate::sync::{contain, lock};
+use crate::error::{Result, refuse};
+use crate::sync::{Lazy, contain, lock};
 
 /// One reference to a context, and the work that waits for its user events.
 pub(crate) struct RawContext {
@@ -29,6 +29,8 @@ pub(crate) struct RawContext {
     user_event_failed: AtomicBool,
     /// `holding` falls only under this lock, so nothing is left here for good.
     waiting: Mutex<Vec<Deferred>>,
+    /// See [`spare_address`](Self::spare_address).
+    spare: Lazy<usize>,
 }
 
 type Deferred = Box<dyn FnOnce(&RawContext) + Send>;
@@ -90,11 +92,23 @@ impl RawContext {
             releasing: RwLock::default(),
             user_event_failed: AtomicBool::new(false),
             waiting: Mutex::default(),
+            spare: Lazy::default(),
         })
     }
 
     pub(crate) fn raw(&self) -> Raw {
         self.raw
+    }
+
+    /// A byte of shared memory that nothing uses, and that outlives every queue of the context.
+    pub(crate) fn spare_address(&self) -> Result<usize> {
+        let allocate = || match self.allocate_shared(sys::CL_MEM_READ_WRITE, 1, 0)? {
+            pointer if pointer.is_null() => {
+                refuse!(OutOfMemory, "`clSVMAlloc` could not allocate 1 byte")
+            }
+            pointer => Ok(pointer.expose_provenance()),
+        };
+        self.spare.get_or_make(allocate).copied()
     }
 
     /// A new reference, for someone else to release.
@@ -205,6 +219,10 @@ impl RawContext {
 
 impl Drop for RawContext {
     fn drop(&mut self) {
+        if let Some(&spare) = self.spare.get() {
+            // SAFETY: it is ours, and each queue has been finished before it let go of this.
+            report_release(unsafe { self.free_shared(ptr::with_exposed_provenance_mut(spare)) });
+        }
         // SAFETY: this is the reference that it was made with.
         report_release(unsafe { call!(clReleaseContext(self.raw)) });
     }

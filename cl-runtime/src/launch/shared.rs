@@ -6,7 +6,6 @@
 use super::Launch;
 use super::arg::Value;
 use crate::error::Result;
-use crate::memory::svm::spare_address;
 
 impl Launch<'_> {
     /// Lists the shared memory among the arguments. `listed` is the kernel's last list.
@@ -31,7 +30,7 @@ impl Launch<'_> {
         }
         // The last list may name memory that is freed by now, and NVIDIA's driver crashes on that.
         // It also refuses an empty list, and crashes on a null address.
-        let cleared = set(&[]).or_else(|_| set(&[spare_address(self.queue.context())?]));
+        let cleared = set(&[]).or_else(|_| set(&[self.queue.context().raw().spare_address()?]));
         cleared.inspect_err(|_| listed.push(0))
     }
 }

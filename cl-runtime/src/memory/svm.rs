@@ -24,7 +24,6 @@ use crate::driver::handle::{Raw, non_null};
 use crate::error::{Result, refuse};
 use crate::exec::access::{KernelAccess, Permissions};
 use crate::exec::context::Context;
-use crate::sync::Lazy;
 
 /// How closely the host and the devices share an [`Svm`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,16 +103,13 @@ struct Block {
 
 impl Block {
     /// Takes over `pointer`.
-    fn new(context: &Context, pointer: Raw) -> Self {
-        Self {
-            address: pointer.expose_provenance(),
-            context: Arc::clone(context.raw()),
-        }
-    }
-
-    /// The same, as the storage of a buffer.
     fn backing(context: &Context, pointer: Raw) -> Arc<Backing> {
-        Backing::shared(context, pointer.addr(), Self::new(context, pointer))
+        let address = pointer.expose_provenance();
+        let block = Self {
+            address,
+            context: Arc::clone(context.raw()),
+        };
+        Backing::shared(context, address, block)
     }
 }
 
@@ -125,18 +121,6 @@ impl Drop for Block {
             tracing::warn!(%error, "shared virtual memory could not be freed");
         }
     }
-}
-
-/// An address in shared memory that nothing uses, and that lives as long as `context`.
-pub(crate) fn spare_address(context: &Context) -> Result<usize> {
-    let layout = Layout {
-        kind: SvmKind::Coarse,
-        access: KernelAccess::ReadWrite,
-        alignment: 1,
-    };
-    let make = || allocate(context, layout, 1).map(|pointer| Block::new(context, pointer));
-    let spare: &Lazy<Block> = context.attached(Lazy::default);
-    Ok(spare.get_or_make(make)?.address)
 }
 
 impl<T: Pod> Svm<T> {

@@ -218,7 +218,7 @@ impl Context {
 
     /// The context's one `T`, which is state of a later layer. `make` gives it on first use.
     ///
-    /// There is room for three types, which are dropped in any order.
+    /// There is room for two types, which are dropped in either order.
     #[inline]
     pub(crate) fn attached<T: Any + Send + Sync>(&self, make: impl Fn() -> T) -> &T {
         self.0.attachments.get_or_make(make)

@@ -230,18 +230,27 @@ fn shared_memory_is_listed_for_the_pointers_in_it() {
             (vec![both.to_vec()], vec![2])
         );
 
+        drop((dynamic, first, second));
         bump(&program, &queue, &mut plain).unwrap();
         let [empty, spare] = &lists()[..] else {
             panic!("the list was not replaced");
         };
         assert_eq!((empty.len(), spare.len()), (0, 1));
-        assert!(spare[0] != 0 && !both.contains(&spare[0]));
-        drop((dynamic, first, second));
+        assert_ne!(spare[0], 0);
         bump(&program, &queue, &mut plain).unwrap();
         assert_eq!(
             (lists().len(), queue.download(&plain).unwrap()),
             (0, vec![2])
         );
+
+        // The spare is freed only when no launch that lists it can be running.
+        drop((program, plain));
+        let calls = driver.record(|| drop(queue));
+        let place = |wanted: &dyn Fn(&str, &[usize]) -> bool| {
+            (calls.iter().position(|(name, args)| wanted(name, args))).unwrap()
+        };
+        let freed = place(&|name, args| name == "clSVMFree" && args[1] == spare[0]);
+        assert!(place(&|name, _| name == "clReleaseCommandQueue") < freed);
     });
 }
 
