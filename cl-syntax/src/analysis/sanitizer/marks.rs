@@ -4,7 +4,7 @@
 //! result that wrapped. Only a variable that can both get such a value and decide an index or a
 //! branch needs any.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use super::{granule, largest_cell};
 use crate::analysis::Checked;
@@ -30,6 +30,16 @@ pub(crate) enum Holder {
 pub(crate) struct Cells {
     pub size: u64,
     pub count: u64,
+    /// Whether each has only a bit, which says if it has the one mark that can reach them. Unlike an
+    /// array of marks, that fits in a register.
+    pub are_bits: bool,
+}
+
+impl Cells {
+    /// How many `uint`s their marks take.
+    pub fn words(self) -> u64 {
+        if self.are_bits { 2 } else { self.count }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -49,17 +59,22 @@ impl Marks {
             graph.position = position;
             graph.add(statement);
         }
-        let doubted = reach(Node::Doubt, graph.edges.iter().copied());
-        let deciding = reach(Node::Decision, graph.edges.iter().map(|&(a, b)| (b, a)));
-        let cells = |node: &Node| match *node {
-            Node::Holder(holder) => Some((holder, graph.cells(holder)?)),
+        let origins = graph.edges.iter().map(|edge| edge.0);
+        let origins = origins.filter(|node| matches!(node, Node::Unset(_) | Node::Wrapped));
+        let doubted = reach(origins, graph.edges.iter().copied());
+        let deciding = reach([Node::Decision], graph.edges.iter().map(|&(a, b)| (b, a)));
+        let cells = |(node, origins): (Node, Vec<Node>)| match node {
+            Node::Holder(holder) if deciding.contains_key(&node) => {
+                let has_one_mark = matches!(origins[..], [Node::Unset(_)]);
+                Some((holder, graph.cells(holder, has_one_mark)?))
+            }
             _ => None,
         };
-        Marks(doubted.intersection(&deciding).filter_map(cells).collect())
+        Marks(doubted.into_iter().filter_map(cells).collect())
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        let sizes = (self.0.values()).map(|cells| cells.count.saturating_mul(MARK_BYTES));
+        let sizes = (self.0.values()).map(|cells| cells.words().saturating_mul(MARK_BYTES));
         sizes.fold(HOLDER_BYTES * self.0.len() as u64, u64::saturating_add)
     }
 }
@@ -101,21 +116,30 @@ pub(crate) fn indices(check: &Check) -> Vec<&Expr> {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node {
-    /// Stands for every value that is unset or has wrapped.
-    Doubt,
+    /// What this holder has before it is set.
+    Unset(Holder),
+    /// Stands for every value that has wrapped.
+    Wrapped,
     Holder(Holder),
     /// Stands for every index and branch.
     Decision,
 }
 
-/// All that `edges` lead to from `start`.
-fn reach(start: Node, edges: impl Iterator<Item = (Node, Node)>) -> HashSet<Node> {
+/// All that `edges` lead to from `starts`, each with up to two of the starts that lead there.
+fn reach(
+    starts: impl IntoIterator<Item = Node>,
+    edges: impl Iterator<Item = (Node, Node)>,
+) -> HashMap<Node, Vec<Node>> {
     let mut next = HashMap::<Node, Vec<Node>>::new();
     edges.for_each(|(from, to)| next.entry(from).or_default().push(to));
-    let (mut found, mut pending) = (HashSet::new(), vec![start]);
-    while let Some(node) = pending.pop() {
-        found.insert(node);
-        pending.extend(next.remove(&node).unwrap_or_default());
+    let mut found = HashMap::<Node, Vec<Node>>::new();
+    let mut pending = Vec::from_iter(starts.into_iter().map(|start| (start, start)));
+    while let Some((node, start)) = pending.pop() {
+        let known = found.entry(node).or_default();
+        if known.len() < 2 && !known.contains(&start) {
+            known.push(start);
+            pending.extend(next.get(&node).into_iter().flatten().map(|&to| (to, start)));
+        }
     }
     found
 }
@@ -131,15 +155,24 @@ struct Graph<'a> {
 }
 
 impl Graph<'_> {
-    fn cells(&self, holder: Holder) -> Option<Cells> {
+    fn cells(&self, holder: Holder, has_one_mark: bool) -> Option<Cells> {
         let Holder::Variable(position, id) = holder else {
-            return Some(Cells { size: 1, count: 1 });
+            return Some(Cells {
+                size: 1,
+                count: 1,
+                are_bits: false,
+            });
         };
         let variable = &self.kernel.body.functions[position][id];
         let start = if variable.escapes { variable.align } else { 0 };
         let size = largest_cell(self.granules.get(&holder).unwrap_or(&0) | variable.size | start);
         let count = variable.size / size;
-        (count > 0).then_some(Cells { size, count })
+        let are_bits = has_one_mark && (2..=32).contains(&count);
+        (count > 0).then_some(Cells {
+            size,
+            count,
+            are_bits,
+        })
     }
 
     fn variable(&self, id: VarId) -> Node {
@@ -159,7 +192,7 @@ impl Graph<'_> {
         value.walk(&mut |part| {
             let from = match &part.kind {
                 Kind::Read(place) => self.place(place),
-                _ => Vec::from_iter(may_wrap(part, self.is_exact).then_some(Node::Doubt)),
+                _ => Vec::from_iter(may_wrap(part, self.is_exact).then_some(Node::Wrapped)),
             };
             self.join(&from, to);
         });
@@ -181,7 +214,8 @@ impl Graph<'_> {
         }
         match statement {
             Stmt::Declare(id, _) if self.kernel.body.functions[self.position][*id].starts_unset => {
-                self.join(&[Node::Doubt], &[self.variable(*id)]);
+                let unset = Node::Unset(Holder::Variable(self.position, *id));
+                self.join(&[unset], &[self.variable(*id)]);
             }
             Stmt::Let(id, value) => self.feed(value, &[self.variable(*id)]),
             Stmt::Store(place, value) => {

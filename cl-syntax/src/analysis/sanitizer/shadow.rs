@@ -66,7 +66,7 @@ pub struct Shadow {
     /// What each pair in a cell is for, in order.
     pub(crate) pairs: Vec<Use>,
     /// The accesses that barriers keep from all that they could race with, each as the position of its
-    /// function and its place in the source. They leave no stamp, and only need the memory to be set.
+    /// function and its place in the source. They only need the memory to be set.
     pub(crate) calm: HashSet<(usize, Span)>,
 }
 
@@ -199,7 +199,10 @@ fn lay_out(kernel: &Checked, members: &BTreeSet<u32>, accesses: &[Access]) -> Ve
         true => find_calm(accesses, used),
         false => HashSet::new(),
     };
-    let is_stamped = |access: &&Access| !calm.contains(&(access.position, access.place.span));
+    // A calm update that finds a cell unset stamps it, so that later reads are not blamed.
+    let is_stamped = |access: &&Access| {
+        used(access).writes() || !calm.contains(&(access.position, access.place.span))
+    };
     let uses: BTreeSet<Use> = accesses.iter().filter(is_stamped).map(used).collect();
     // In local memory, the stamps of writers also say that it has been set.
     let is_kept =

@@ -5,7 +5,7 @@ use crate::analysis::sanitizer::shadow::{Shadow, Use};
 use crate::print::function::Writer;
 
 impl Writer<'_, '_> {
-    /// Defines the function for a use, or else for a [calm](Shadow::calm) access, and returns its name.
+    /// Defines the function for a use, which may be [calm](Shadow::calm), and returns its name.
     ///
     /// It takes the context, the number of the access, its offset in bytes, and its count of cells.
     /// Then a write takes its bytes, and any other access how many of the cells may be unset.
@@ -13,19 +13,21 @@ impl Writer<'_, '_> {
         &mut self,
         sanitizing: &Sanitizing,
         shadow: &Shadow,
-        own: Option<Use>,
+        own: Use,
+        is_calm: bool,
     ) -> String {
         let (definitions, space) = (&mut self.printer.definitions, sanitizing.space_of(shadow));
         definitions.add(format!("k_share_{space}"), |_| match space {
             "local" => bare(include_str!("local.cl")),
             _ => bare(include_str!("global.cl")),
         });
-        let name = match own {
-            Some(own) => format!("k_{own:?}{}", shadow.object).to_lowercase(),
-            None => format!("k_calm{}", shadow.object),
-        };
+        let calm = if is_calm { "calm_" } else { "" };
+        let name = format!("k_{calm}{own:?}{}", shadow.object).to_lowercase();
         definitions.add(name.clone(), |_| {
-            format!("static void {name}{}", sanitizing.checker(shadow, own))
+            format!(
+                "static void {name}{}",
+                sanitizing.checker(shadow, own, is_calm)
+            )
         })
     }
 }
@@ -40,23 +42,23 @@ impl Sanitizing {
     }
 
     /// The text of a function, after its name.
-    fn checker(&self, shadow: &Shadow, own: Option<Use>) -> String {
+    fn checker(&self, shadow: &Shadow, own: Use, is_calm: bool) -> String {
         let (space, number, size) = (self.space_of(shadow), shadow.object, shadow.cell);
         let (now, offset) = match shadow.is_local {
             true => ("local", "uint"),
             false => ("global", "ulong"),
         };
-        let (volatile, each) = match own {
-            Some(own) => ("volatile ", self.stamp(shadow, own)),
-            None => ("", vec![count_unset(shadow)]),
+        let (volatile, each) = match is_calm {
+            true => ("", calm_lines(shadow, own)),
+            false => ("volatile ", self.stamp(shadow, own)),
         };
         let last = match own {
-            Some(Use::Write) => "private const char *k_bytes",
+            Use::Write => "private const char *k_bytes",
             _ => "uint k_allowed",
         };
         let (start, end) = match (shadow.is_local, own) {
             (false, _) => (format!("if (!k_c->shadow{number}) return;"), String::new()),
-            (_, Some(Use::Write)) => Default::default(),
+            (_, Use::Write) => Default::default(),
             _ => (
                 "uint k_unsets = 0, k_first = 0;".into(),
                 format!(
@@ -129,6 +131,13 @@ impl Sanitizing {
         };
         lines.into_iter().flatten().collect()
     }
+}
+
+/// The lines for a calm access. An update is of one cell, which it sets if nothing has.
+fn calm_lines(shadow: &Shadow, own: Use) -> Vec<String> {
+    let pair = shadow.pair(own).filter(|_| own == Use::Update);
+    let set = pair.map(|pair| format!("if (k_rarely(k_unsets)) k_cell[{pair}] = k_me;"));
+    [count_unset(shadow)].into_iter().chain(set).collect()
 }
 
 /// The line that counts a cell of local memory if nothing has set it.

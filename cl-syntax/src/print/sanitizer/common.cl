@@ -67,14 +67,25 @@ static void k_decide(private k_context *k_c, uint k_decision, uint k_mark) {
 }
 
 // The mark of some cells together, which is zero if any of them is.
-static uint k_marked(private const uint *k_marks, uint k_count) {
-    uint k_mark = k_marks[0];
-    for (uint k_i = 1; k_i < k_count; k_i++) k_mark = min(k_mark, k_marks[k_i]);
+static uint k_get_marks(private const uint *k_marks, ulong k_first, uint k_count) {
+    uint k_mark = k_marks[k_first];
+    for (uint k_i = 1; k_i < k_count; k_i++) k_mark = min(k_mark, k_marks[k_first + k_i]);
     return k_mark;
 }
 
-static void k_set_marks(private uint *k_marks, uint k_count, uint k_mark) {
-    for (uint k_i = 0; k_i < k_count; k_i++) k_marks[k_i] = k_mark;
+static void k_set_marks(private uint *k_marks, ulong k_first, uint k_count, uint k_mark) {
+    for (uint k_i = 0; k_i < k_count; k_i++) k_marks[k_first + k_i] = k_mark;
+}
+
+// The same for cells that share one mark. The first word has a bit for each, and the second that mark.
+static uint k_get_bits(private const uint *k_marks, uint k_first, uint k_count) {
+    return (~k_marks[0] & ~0u >> (32 - k_count) << k_first) == 0 ? k_marks[1] : 0;
+}
+
+static void k_set_bits(private uint *k_marks, uint k_first, uint k_count, uint k_mark) {
+    uint k_bits = ~0u >> (32 - k_count) << k_first;
+    k_marks[0] = k_mark ? k_marks[0] | k_bits : k_marks[0] & ~k_bits;
+    k_marks[1] = max(k_marks[1], k_mark);
 }
 
 // The stamp that follows `k_now` after a barrier.

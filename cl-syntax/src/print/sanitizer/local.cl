@@ -13,8 +13,7 @@ static int k_share_local(private k_context *k_c, volatile local ulong *k_pair, u
         k_first = k_seen;
     }
     if (k_is_own(k_first, k_me) || k_is_current(k_c, k_pair[k_BLOCK], k_me)) return 0;
-    k_pair[k_BLOCK] = k_me;
-    return 1;
+    return atom_xchg(k_pair + k_BLOCK, k_me) != k_me;
 }
 
 static ulong k_claim_local(private k_context *k_c, volatile local ulong *k_pair, ulong k_me) {

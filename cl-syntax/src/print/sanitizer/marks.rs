@@ -29,6 +29,30 @@ pub(super) fn members(marks: &Marks) -> String {
     marks.0.keys().map(member).collect()
 }
 
+/// The marks of some neighbouring cells.
+struct Run {
+    /// What the names of their functions in `common.cl` end in.
+    kind: &'static str,
+    arguments: String,
+}
+
+impl Run {
+    fn new(holder: Holder, cells: Cells, first: &str, count: u64) -> Run {
+        Run {
+            kind: if cells.are_bits { "bits" } else { "marks" },
+            arguments: format!("k_c->{}, {first}, {count}", name(holder)),
+        }
+    }
+
+    fn get(&self) -> String {
+        format!("k_get_{}({})", self.kind, self.arguments)
+    }
+
+    fn set(&self, mark: &str) -> String {
+        format!("k_set_{}({}, {mark});", self.kind, self.arguments)
+    }
+}
+
 fn spell(mark: Mark) -> String {
     mark.unwrap_or("0u".into())
 }
@@ -49,9 +73,9 @@ impl Writer<'_, '_> {
     /// Each holder gets an array of its own. One that has a variable index cannot be kept in
     /// registers, and nor could any other that shared a struct with it.
     pub(super) fn declare_marks(&mut self) {
-        for (holder, Cells { count, .. }) in self.printer.marks.0.clone() {
+        for (holder, cells) in self.printer.marks.0.clone() {
             let name = name(holder);
-            self.line(format!("uint k_{name}[{count}] = {{0}};"));
+            self.line(format!("uint k_{name}[{}] = {{0}};", cells.words()));
             self.line(format!("k_c->{name} = k_{name};"));
         }
     }
@@ -144,24 +168,24 @@ impl Writer<'_, '_> {
     }
 
     fn mark_all(&mut self, holder: Holder, mark: impl FnOnce(&mut Self) -> Mark) {
-        if let Some(Cells { count, .. }) = self.cells(holder) {
-            let (name, mark) = (name(holder), spell(mark(self)));
-            self.line(format!("k_set_marks(k_c->{name}, {count}, {mark});"));
+        if let Some(cells) = self.cells(holder) {
+            let (all, mark) = (Run::new(holder, cells, "0", cells.count), spell(mark(self)));
+            self.line(all.set(&mark));
         }
     }
 
     /// For each variable with marks that a place can be in: the test of whether it is, and the
-    /// address and count of each run of those marks.
-    fn locate(&mut self, place: &Place, writes: bool) -> Vec<(String, Vec<String>)> {
+    /// marks of the place.
+    fn locate(&mut self, place: &Place, writes: bool) -> Vec<(String, Vec<Run>)> {
         let mut found = Vec::new();
         for (holder, number) in holders(self.printer.kernel, self.position, place) {
-            let Some(Cells { size, .. }) = self.cells(holder) else {
+            let Some(cells @ Cells { size, .. }) = self.cells(holder) else {
                 continue;
             };
-            let (name, offset) = (name(holder), self.wanted_offset(place));
+            let offset = self.wanted_offset(place);
             let run = |(start, bytes): (u64, u64)| {
-                let count = bytes.div_ceil(size);
-                format!("k_c->{name} + ({offset} + {start}) / {size}, {count}")
+                let first = format!("({offset} + {start}) / {size}");
+                Run::new(holder, cells, &first, bytes.div_ceil(size))
             };
             let runs = runs(place, writes).into_iter().map(run).collect();
             found.push((self.is_in_object(place, number), runs));
@@ -177,7 +201,7 @@ impl Writer<'_, '_> {
         let mut text = format!("{{ uint k_mark = {};", spell(self.mark(value)));
         for (test, runs) in targets {
             for run in runs {
-                let _ = write!(text, " if ({test}) k_set_marks({run}, k_mark);");
+                let _ = write!(text, " if ({test}) {}", run.set("k_mark"));
             }
         }
         self.line(text + " }");
@@ -185,7 +209,7 @@ impl Writer<'_, '_> {
 
     fn mark_at(&mut self, place: &Place) -> Mark {
         of_any(self.locate(place, false).into_iter().map(|(test, runs)| {
-            let mark = of_all(runs.iter().map(|run| Some(format!("k_marked({run})"))))?;
+            let mark = of_all(runs.iter().map(|run| Some(run.get())))?;
             Some(format!("({test} ? {mark} : 0u)"))
         }))
     }

@@ -159,7 +159,7 @@ impl Writer<'_, '_> {
     ) -> String {
         let own = shadow.use_by(statement, place);
         let is_calm = shadow.calm.contains(&(self.position, place.span));
-        let name = self.define_checker(sanitizing, shadow, (!is_calm).then_some(own));
+        let name = self.define_checker(sanitizing, shadow, own, is_calm);
         let (offset, mut copied) = (self.wanted_offset(place), 0);
         let call = |(start, size): (u64, u64)| {
             let count = size.div_ceil(shadow.cell);

@@ -43,6 +43,20 @@ fn an_atomic_needs_a_value_unless_it_replaces_it() {
 }
 
 #[test]
+fn an_atomic_on_unset_memory_is_blamed_and_not_a_later_read() {
+    require_sanitizer!();
+    kernel(
+        "if (!bug && me == 0) l[32] = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (me == 7) atomic_inc(l + 32);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        g[id] = l[32];",
+    )
+    .in_one_group()
+    .finds(&["atomically changed `l[32]` (k.cl:3) in work-item 7,"]);
+}
+
+#[test]
 fn every_lane_of_a_vector_must_be_set() {
     require_sanitizer!();
     kernel(

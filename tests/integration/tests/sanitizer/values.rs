@@ -46,6 +46,26 @@ fn parts_are_set_one_by_one() {
 }
 
 #[test]
+fn each_element_keeps_its_own_mark() {
+    require_sanitizer!();
+    // Up to 32 elements have a bit each, unless marks of two kinds can reach them.
+    for length in [2, 32, 33] {
+        let body = format!(
+            "int a[{length}]; for (int i = 0; i < {length} - bug; i++) a[i] = i;
+            if (a[id == 5 ? {length} - 1 : 0]) g[id] = 1;"
+        );
+        kernel(body.leak()).finds(&["a branch (k.cl:2) that depends on `a` in work-item 5,"]);
+    }
+    for (at, name) in [(0, "`a`"), (1, "`other`")] {
+        let body = format!(
+            "int a[3], other; a[1] = other; a[2] = 0;
+            if (a[bug ? {at} : 2]) g[id] = 1;"
+        );
+        kernel(body.leak()).finds(&["a branch (k.cl:2)", name]);
+    }
+}
+
+#[test]
 fn a_declaration_in_a_loop_starts_unset_in_each_round() {
     require_sanitizer!();
     kernel(
