@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
-use cl_fake_driver::real;
+use cl_fake_driver::{Ledger, real};
 use cl_runtime::{
     AlignedBox, ErrorKind, Image2d, ImageFormat, ImageKind, KernelAccess, Program, Queue, Slice,
     Svm, SvmKind, Version, arm, kernels,
@@ -12,7 +12,7 @@ use cl_runtime::{
 use cl_tests::{assert_refused, is_oclgrind, queue, require};
 use opencl_sys as sys;
 
-use crate::harness::{add_extensions, answer, arguments_of, faked};
+use crate::harness::{add_extensions, answer, arguments_of, assert_no_leak, faked};
 
 #[kernels]
 mod parts {
@@ -245,7 +245,10 @@ fn shared_memory_is_listed_for_the_pointers_in_it() {
 
         // The spare is freed only when no launch that lists it can be running.
         drop((program, plain));
-        let calls = driver.record(|| drop(queue));
+        let calls = driver.record(|| {
+            drop(queue);
+            assert_no_leak(driver, &Ledger::default(), &[]);
+        });
         let place = |wanted: &dyn Fn(&str, &[usize]) -> bool| {
             (calls.iter().position(|(name, args)| wanted(name, args))).unwrap()
         };
