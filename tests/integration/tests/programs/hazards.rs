@@ -90,6 +90,10 @@ fn what_only_looks_like_that_is_built() {
             r#"static constant char *constant t[] = {"a"};"#,
             "*out = 42;",
         ),
+        (
+            r#"static constant struct { char name[2]; constant int *next; } t = {"*", 0};"#,
+            "*out = t.name[*out];",
+        ),
         (r#"constant char t[2][2] = {"*", "+"};"#, "*out = *t[*out];"),
         ("", r#"constant char *t = "*"; *out = t[*out];"#),
         ("", "int a = 42, b = 0, *t[] = {&a, &b}; *out = *t[*out];"),
