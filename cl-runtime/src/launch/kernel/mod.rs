@@ -66,6 +66,9 @@ impl Kernel {
         match Entry::new(program, name.to_owned().into(), Vec::new()) {
             Err(error) if error.is(Failure::NoSuchKernel) || error.is(Failure::NoExecutable) => {
                 let names = program.kernel_names()?;
+                if names.iter().any(|own| own == name) {
+                    return Err(error.about(format_args!("the driver cannot make kernel `{name}`")));
+                }
                 if names.is_empty() {
                     refuse!(
                         InvalidInput,

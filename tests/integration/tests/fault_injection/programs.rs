@@ -27,6 +27,21 @@ pub fn build(context: &Context) -> cl_runtime::Result<Program> {
 }
 
 #[test]
+fn a_kernel_that_the_driver_cannot_make_is_not_said_to_be_missing() {
+    faked(|driver| {
+        let program = build(&context()).unwrap();
+        // SAFETY: the call may fail. Oclgrind fails it so for a kernel that it cannot run.
+        unsafe {
+            driver.on("clCreateKernel", |call| {
+                Some(call.fail(sys::CL_INVALID_KERNEL_NAME))
+            })
+        };
+        let message = program.kernel("scale").unwrap_err().to_string();
+        assert!(message.contains("cannot make kernel `scale`"), "{message}");
+    });
+}
+
+#[test]
 fn building_and_loading() {
     faked(|driver| {
         let context = context();
