@@ -220,7 +220,7 @@ impl RawContext {
 impl Drop for RawContext {
     fn drop(&mut self) {
         if let Some(&spare) = self.spare.get() {
-            // SAFETY: it is ours, and each queue has been finished before it let go of this.
+            // SAFETY: it is ours, no kernel reads it, and every queue that could list it is gone.
             report_release(unsafe { self.free_shared(ptr::with_exposed_provenance_mut(spare)) });
         }
         // SAFETY: this is the reference that it was made with.

@@ -2,8 +2,8 @@
 
 use std::env;
 use std::ffi::OsStr;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use libloading::Library;
 
@@ -54,6 +54,11 @@ pub(crate) fn check_not_forked() -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// Takes a lock of the whole process, which in a forked child may be held by a thread that is not there.
+pub(super) fn lock_unless_forked(mutex: &Mutex<()>) -> Result<MutexGuard<'_, ()>> {
+    check_not_forked().map(|()| crate::sync::lock(mutex))
 }
 
 #[cold]

@@ -9,9 +9,9 @@ use opencl_sys as sys;
 use super::context::{RawContext, property_list};
 use super::handle::{Handle, Kind, Raw, destroyed};
 use super::info::{Ask, Query, counted, query};
+use super::library::lock_unless_forked;
 use super::table::{call, create, invoke};
 use crate::error::Result;
-use crate::sync::lock;
 
 /// The flags that make the driver follow a host pointer.
 const HOST_POINTER: u64 = sys::CL_MEM_USE_HOST_PTR | sys::CL_MEM_COPY_HOST_PTR;
@@ -145,7 +145,7 @@ impl RawContext {
 
     /// Null if there is no room. The context's devices must have the kind of memory that `flags` asks for.
     pub(crate) fn allocate_shared(&self, flags: u64, bytes: usize, alignment: u32) -> Result<Raw> {
-        let _alone = lock(&SHARED_MEMORY);
+        let _alone = lock_unless_forked(&SHARED_MEMORY)?;
         // SAFETY: the context is live.
         unsafe { invoke!(clSVMAlloc(self.raw(), flags, bytes, alignment)) }
     }
@@ -154,7 +154,7 @@ impl RawContext {
     ///
     /// `pointer` must be shared memory of this context that the caller owns, and that nothing uses.
     pub(crate) unsafe fn free_shared(&self, pointer: Raw) -> Result<()> {
-        let _alone = lock(&SHARED_MEMORY);
+        let _alone = lock_unless_forked(&SHARED_MEMORY)?;
         // SAFETY: the caller's promise is the same.
         unsafe { invoke!(clSVMFree(self.raw(), pointer)) }
     }

@@ -9,7 +9,6 @@ use super::handle::{Raw, report_release};
 use super::info::{Ask, Query, query};
 use super::table::call;
 use crate::error::Result;
-use crate::sync::lock;
 
 /// A platform of the loaded library, which lives as long as the process.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -66,7 +65,7 @@ impl PlatformId {
 fn list(none: i32, fetch: impl Fn(u32, *mut Raw, *mut u32) -> Result<()>) -> Result<Vec<Raw>> {
     /// Loaders and drivers set themselves up in the first listing, and some race while they do.
     static LISTING: Mutex<()> = Mutex::new(());
-    let _listing = lock(&LISTING);
+    let _listing = super::library::lock_unless_forked(&LISTING)?;
     let mut count = 0;
     match fetch(0, ptr::null_mut(), &raw mut count) {
         Err(error) if error.status().is_some_and(|status| status.code() == none) => {

@@ -133,7 +133,7 @@ impl Sanitizing {
     }
 }
 
-/// The lines for a calm access. An update is of one cell, which it sets if nothing has.
+/// The lines for a calm access. An update that finds memory unset stamps it as set.
 fn calm_lines(shadow: &Shadow, own: Use) -> Vec<String> {
     let pair = shadow.pair(own).filter(|_| own == Use::Update);
     let set = pair.map(|pair| format!("if (k_rarely(k_unsets)) k_cell[{pair}] = k_me;"));

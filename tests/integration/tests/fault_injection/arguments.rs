@@ -2,7 +2,7 @@
 //! memory and `read_write` images.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::{Barrier, Mutex};
 
 use cl_fake_driver::{Ledger, real};
 use cl_runtime::{
@@ -254,6 +254,40 @@ fn shared_memory_is_listed_for_the_pointers_in_it() {
         };
         let freed = place(&|name, args| name == "clSVMFree" && args[1] == spare[0]);
         assert!(place(&|name, _| name == "clReleaseCommandQueue") < freed);
+    });
+}
+
+#[test]
+fn a_child_that_is_forked_during_an_allocation_of_shared_memory_gets_an_error() {
+    static INSIDE: Barrier = Barrier::new(2);
+    faked(|driver| {
+        let (queue, kind) = (queue(), SvmKind::Coarse);
+        let capabilities = queue.context().svm_capabilities();
+        require!(capabilities.contains(kind.capabilities()), "coarse SVM");
+        // SAFETY: the call may take its time.
+        unsafe {
+            driver.on("clSVMAlloc", |_| {
+                (0..2).for_each(|_| _ = INSIDE.wait());
+                None
+            })
+        };
+        let allocate = || Svm::<u32>::zeros(&queue, kind, 1);
+        std::thread::scope(|scope| {
+            scope.spawn(|| drop(allocate().unwrap()));
+            INSIDE.wait();
+            let mut status = -1;
+            // SAFETY: this process runs no other test, and the child ends without returning.
+            unsafe {
+                let child = libc::fork();
+                if child == 0 {
+                    libc::alarm(20);
+                    libc::_exit(allocate().is_ok().into());
+                }
+                libc::waitpid(child, &mut status, 0);
+            }
+            INSIDE.wait();
+            assert_eq!(status, 0);
+        });
     });
 }
 
