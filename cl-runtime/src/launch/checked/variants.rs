@@ -138,6 +138,7 @@ impl Variant {
         let quirks = device.platform().quirks();
         let target = Target {
             is_gpu,
+            takes_turns: quirks.loops_over_work_items && device.device_type() == DeviceType::Cpu,
             sub_groups_sync: quirks.loops_over_work_items,
             guesses_uniformity: quirks.loops_over_work_items,
             loads_late: quirks.loads_late,

@@ -70,9 +70,10 @@ impl<'a> Printer<'a> {
         let functions = format!(
             "enum {{ k_ITEM_SHIFT = {ITEM_SHIFT}, k_HASH_SHIFT = {hash_shift}, k_RACE = {RACE}, \
              k_DECISION = {DECISION}, k_BARRIERS = {BARRIERS}, k_UNSET = {UNSET}, k_BLOCK = {BLOCK}, \
-             k_ALARM_SHIFT = {}, k_IS_WATCHED = {} }};\n{}",
+             k_ALARM_SHIFT = {}, k_IS_WATCHED = {}, k_TAKES_TURNS = {} }};\n{}",
             ALARM.ilog2(),
             u8::from(self.is_watched()),
+            u8::from(self.target.takes_turns),
             bare(include_str!("common.cl"))
         );
         [members, functions]
