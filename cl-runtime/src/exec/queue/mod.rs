@@ -69,6 +69,10 @@ impl Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        // A forked child has nothing to finish, and may have a copy of the lock that nobody will open.
+        if crate::driver::library::check_not_forked().is_err() {
+            return;
+        }
         // Another thread may have adopted the handle since the last clone went.
         if let Entry::Occupied(entry) = lock(&LIVE).entry(self.lane.handle.raw().addr())
             && entry.get().strong_count() == 0
