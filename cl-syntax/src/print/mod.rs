@@ -39,7 +39,7 @@ use support::Definitions;
 pub struct Target {
     /// Whether the work-items of a group run side by side, and not in turn as on a CPU.
     pub is_gpu: bool,
-    /// Whether it is certain that no two work-items of a group make `volatile` accesses at once. It is not
+    /// Whether no two work-items of a group make `volatile` accesses at once. That does not hold
     /// on every CPU, since a driver may run them in the lanes of a vector.
     pub takes_turns: bool,
     /// Whether the driver makes a barrier of each call that a sub-group makes together.

@@ -5,7 +5,8 @@ static int k_is_rival(private k_context *k_c, ulong k_other, ulong k_me) {
     return k_is_current(k_c, k_other, k_me) & !k_is_own(k_other, k_me);
 }
 
-// `atom_xchg`, which need not be atomic where work-items take turns.
+// `atom_xchg`, which need not be atomic where work-items take turns. `volatile` is essential: it keeps
+// the driver from turning its loop over work-items into vectors.
 static ulong k_swap(volatile local ulong *k_stamp, ulong k_me) {
     if (!k_TAKES_TURNS) return atom_xchg(k_stamp, k_me);
     ulong k_old = *k_stamp;

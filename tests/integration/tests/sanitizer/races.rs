@@ -65,6 +65,19 @@ fn code_that_trusts_lock_step_is_a_race() {
     .races("l[1]", [("0", "read", 4), ("1", "wrote", 4)], NO_BARRIER);
 }
 
+/// A driver that ran this in the lanes of a vector would lose stamps that are not atomic.
+#[test]
+fn neighbours_race_in_straight_code_between_barriers() {
+    require_sanitizer!();
+    kernel(
+        "barrier(CLK_LOCAL_MEM_FENCE);
+        l[me >> bug] = me;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        g[id] = l[0];",
+    )
+    .finds(&["data race", "wrote `l[", NO_BARRIER]);
+}
+
 #[test]
 fn a_barrier_orders_only_the_memory_that_it_names() {
     require_sanitizer!();
