@@ -37,7 +37,7 @@ use support::Definitions;
 /// What a printed kernel must suit, besides its guards.
 #[derive(Clone, Debug, Default)]
 pub struct Target {
-    /// Whether the work-items of a group run side by side, and not in turn as on a CPU.
+    /// Whether the device is a GPU, on which the work-items of a group run side by side.
     pub is_gpu: bool,
     /// Whether no two work-items of a group make `volatile` accesses at once. That does not hold
     /// on every CPU, since a driver may run them in the lanes of a vector.

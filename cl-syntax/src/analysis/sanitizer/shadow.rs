@@ -123,6 +123,13 @@ pub(super) struct Access<'a> {
     phase: Phase,
 }
 
+impl Access<'_> {
+    /// What [`Shadow::calm`] knows it by.
+    fn key(&self) -> (usize, Span) {
+        (self.position, self.place.span)
+    }
+}
+
 /// The shadows that `kernel` needs, and the statements that may use them.
 pub(super) fn plan(kernel: &Checked, has_aliases: bool) -> (Vec<Shadow>, Vec<Access<'_>>) {
     let (body, pointers) = (&kernel.body, &kernel.pointers);
@@ -176,12 +183,11 @@ fn find_calm(accesses: &[Access], used: impl Fn(&Access) -> Use) -> HashSet<(usi
     for access in accesses {
         uses.entry(access.phase).or_default().insert(used(access));
     }
-    let place = |access: &Access| (access.position, access.place.span);
-    let mut calm = HashSet::from_iter(accesses.iter().map(place));
+    let mut calm = HashSet::from_iter(accesses.iter().map(Access::key));
     // A macro can put several accesses in one place.
     for access in accesses {
         if (uses[&access.phase].iter()).any(|&other| used(access).conflicts(other)) {
-            calm.remove(&place(access));
+            calm.remove(&access.key());
         }
     }
     calm
@@ -200,9 +206,7 @@ fn lay_out(kernel: &Checked, members: &BTreeSet<u32>, accesses: &[Access]) -> Ve
         false => HashSet::new(),
     };
     // A calm update that finds a cell unset stamps it, so that later reads are not blamed.
-    let is_stamped = |access: &&Access| {
-        used(access).writes() || !calm.contains(&(access.position, access.place.span))
-    };
+    let is_stamped = |access: &&Access| used(access).writes() || !calm.contains(&access.key());
     let uses: BTreeSet<Use> = accesses.iter().filter(is_stamped).map(used).collect();
     // In local memory, the stamps of writers also say that it has been set.
     let is_kept =
